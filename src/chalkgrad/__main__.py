@@ -1,0 +1,3 @@
+from chalkgrad.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Numbers, expressions, the three tables, the reverse sweep and evaluation."""

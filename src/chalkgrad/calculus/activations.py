@@ -1,0 +1,142 @@
+"""The table of activations. One entry here reaches every command and every output."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from chalkgrad.calculus.expressions import (
+    Call,
+    Const,
+    Expr,
+    above,
+    apply,
+    exp,
+    largest,
+    log,
+    row_totals,
+)
+from chalkgrad.calculus.numbers import ONE
+
+Formula = Callable[..., Expr]
+
+
+@dataclass(frozen=True)
+class Activation:
+    """A function h = f(z). Each formula also takes the options, by name."""
+
+    name: str
+    label: str
+    """As printed in a formula."""
+    formula: Formula
+    """f(z)."""
+    derivative: Formula | None
+    """f′, from z and h. None for softmax, whose outputs each depend on every input."""
+    stable: Formula | None = None
+    options: Mapping[str, Fraction] = field(default_factory=dict)
+    aliases: tuple[str, ...] = ()
+    kink: bool = False
+    """It has no true derivative at z = 0."""
+    saturates: bool = False
+    """It goes flat on both sides."""
+    probabilities: bool = False
+    """Its values lie between 0 and 1."""
+
+    def __call__(self, z: Expr) -> Call:
+        options = {name: Const(value) for name, value in self.options.items()}
+        stable = self.stable(z, **options) if self.stable else None
+        h = Call(
+            self.name, (z,), self.formula(z, **options), "activation", stable, label=self.label
+        )
+        if self.derivative is None:
+            return replace(h, kind="softmax")
+        return replace(h, derivative=self.derivative(z, h, **options))
+
+
+def _sigmoid(z: Expr) -> Call:
+    return ACTIVATIONS["sigmoid"](z)
+
+
+def stable_softplus(z: Expr) -> Expr:
+    return apply("max", z, 0) + apply("log1p", exp(-apply("abs", z)))
+
+
+def below_largest(z: Expr) -> Expr:
+    """Each row, shifted to end at 0. Softmax is the same for it, and cannot overflow."""
+    return z - largest(z, (z.shape[0], 1))
+
+
+def _softmax(z: Expr) -> Expr:
+    e = exp(z)
+    return e / row_totals(e)
+
+
+_TABLE = [
+    Activation("linear", "id", lambda z: z, lambda z, h: Const(ONE), aliases=("identity", "none")),
+    Activation(
+        "relu", "ReLU", lambda z: apply("max", 0, z), lambda z, h: above(z, 0, 1, 0), kink=True
+    ),
+    Activation(
+        "leaky-relu",
+        "LeakyReLU",
+        lambda z, slope: above(z, 0, z, slope * z),
+        lambda z, h, slope: above(z, 0, 1, slope),
+        options={"slope": Fraction(1, 100)},
+        aliases=("lrelu",),
+        kink=True,
+    ),
+    Activation(
+        "elu",
+        "ELU",
+        lambda z: above(z, 0, z, exp(z) - 1),
+        lambda z, h: above(z, 0, 1, exp(z)),
+    ),
+    Activation(
+        "gelu",
+        "GELU",
+        lambda z: z * apply("normal-cdf", z),
+        lambda z, h: apply("normal-cdf", z) + z * apply("normal-pdf", z),
+    ),
+    Activation(
+        "silu",
+        "SiLU",
+        lambda z: z / (1 + exp(-z)),
+        lambda z, h: _sigmoid(z) + h * (1 - _sigmoid(z)),
+        aliases=("swish",),
+    ),
+    Activation(
+        "softplus",
+        "softplus",
+        lambda z: log(1 + exp(z)),
+        lambda z, h: 1 / (1 + exp(-z)),
+        stable=stable_softplus,
+    ),
+    Activation(
+        "sigmoid",
+        "σ",
+        lambda z: 1 / (1 + exp(-z)),
+        lambda z, h: h * (1 - h),
+        aliases=("logistic", "logsig", "σ"),
+        saturates=True,
+        probabilities=True,
+    ),
+    Activation(
+        "tanh",
+        "tanh",
+        lambda z: apply("tanh", z),
+        lambda z, h: 1 - h**2,
+        aliases=("tansig",),
+        saturates=True,
+    ),
+    Activation(
+        "softmax",
+        "softmax",
+        _softmax,
+        None,
+        stable=lambda z: _softmax(below_largest(z)),
+        probabilities=True,
+    ),
+    Activation("sin", "sin", lambda z: apply("sin", z), lambda z, h: apply("cos", z)),
+    Activation("cos", "cos", lambda z: apply("cos", z), lambda z, h: -apply("sin", z)),
+    Activation("exp", "exp", exp, lambda z, h: h),
+]
+ACTIVATIONS = {activation.name: activation for activation in _TABLE}

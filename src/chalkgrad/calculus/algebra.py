@@ -1,0 +1,61 @@
+"""The little tidying that a person does while differentiating. Terms are never reordered."""
+
+from fractions import Fraction
+
+from chalkgrad.calculus.expressions import Const, Expr, Op, Operand, is_op
+
+
+def plain_number(x: Expr) -> Fraction | None:
+    """The value of a constant that has no name."""
+    if isinstance(x, Const) and not x.name and isinstance(x.value, Fraction):
+        return x.value
+    return None
+
+
+def split(x: Operand) -> tuple[Fraction, Expr | None]:
+    """A numeric coefficient, and what it multiplies."""
+    if not isinstance(x, Expr):
+        return Fraction(x), None
+    if (number := plain_number(x)) is not None:
+        return number, None
+    if is_op(x, "neg"):
+        coefficient, rest = split(x.operands[0])
+        return -coefficient, rest
+    if is_op(x, "mul") and (number := plain_number(x.operands[0])) is not None:
+        coefficient, rest = split(x.operands[1])
+        return number * coefficient, rest
+    return Fraction(1), x
+
+
+def times(*factors: Operand) -> Expr:
+    """A product with its numbers gathered in front: ½ · 2(ŷ − y) is ŷ − y."""
+    coefficient, product = Fraction(1), None
+    for factor in factors:
+        number, rest = split(factor)
+        coefficient *= number
+        if rest is not None:
+            product = rest if product is None else product * rest
+    if product is None or not coefficient:
+        return Const(coefficient)
+    if coefficient == -1:
+        return product.operands[1] - product.operands[0] if is_op(product, "sub") else -product
+    return product if coefficient == 1 else coefficient * product
+
+
+def over(numerator: Operand, denominator: Expr) -> Expr:
+    if number := plain_number(denominator):
+        return times(1 / number, numerator)
+    coefficient, rest = split(numerator)
+    if coefficient < 0:
+        return -(times(-coefficient, rest or 1) / denominator)
+    return times(numerator) / denominator
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    number = plain_number(exponent)
+    return Const(Fraction(1)) if number == 0 else base if number == 1 else base**exponent
+
+
+def plus(*terms: Expr) -> Expr:
+    """The sum of terms of one shape."""
+    return terms[0] if len(terms) == 1 else Op("add", terms, terms[0].shape)

@@ -1,0 +1,52 @@
+"""The value of a quantity."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from chalkgrad.calculus.numbers import Number
+
+Shape = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    """A matrix, stored row by row. A vector is one row, and a scalar is 1×1."""
+
+    shape: Shape
+    entries: tuple[Number, ...]
+
+    @staticmethod
+    def of(rows: Sequence[Iterable[Number]]) -> "Array":
+        entries = tuple(chain.from_iterable(rows))
+        return Array((len(rows), len(entries) // len(rows)), entries)
+
+    @staticmethod
+    def full(shape: Shape, value: Number) -> "Array":
+        return Array(shape, (value,) * (shape[0] * shape[1]))
+
+    def __getitem__(self, index: tuple[int, int]) -> Number:
+        return self.entries[index[0] * self.shape[1] + index[1]]
+
+    def rows(self) -> list[tuple[Number, ...]]:
+        width = self.shape[1]
+        return [self.entries[k : k + width] for k in range(0, len(self.entries), width)]
+
+    def columns(self) -> list[tuple[Number, ...]]:
+        return [self.entries[j :: self.shape[1]] for j in range(self.shape[1])]
+
+    def transposed(self) -> "Array":
+        return Array.of(self.columns())
+
+    def map(self, function: Callable[[Any], Number]) -> "Array":
+        return Array(self.shape, tuple(map(function, self.entries)))
+
+    def spread(self, shape: Shape) -> "Array":
+        """A scalar, row or column, repeated to fill `shape`."""
+        if shape == self.shape:
+            return self
+        entries = self.entries
+        if self.shape[1] != shape[1]:
+            entries = tuple(chain.from_iterable((x,) * shape[1] for x in entries))
+        return Array(shape, entries * (shape[0] // self.shape[0]))

@@ -1,0 +1,63 @@
+"""Which digits of a number are written down."""
+
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+
+from chalkgrad.calculus.numbers import Number
+
+DEFAULT_DIGITS = 4
+SHORT_EXTRA = 4
+"""An exact decimal prints whole if it has at most this many digits more than were asked for."""
+
+_WIDE = Context(prec=450, rounding=ROUND_HALF_UP, Emin=MIN_EMIN, Emax=MAX_EMAX)
+# An inexact value is trusted to this many digits. Beyond them, 0.12499…9 is the tie 0.125.
+_TRUSTED = Context(prec=34, Emin=MIN_EMIN, Emax=MAX_EMAX)
+
+
+def whole_decimal(x: Number) -> Decimal | None:
+    """All the digits of an exact number, or None if it is inexact or they never end."""
+    if not isinstance(x, Fraction):
+        return None
+    if pow(10, x.denominator.bit_length(), x.denominator):
+        return None
+    return _WIDE.divide(x.numerator, x.denominator).normalize(_WIDE)
+
+
+def rounded(x: Number, digits: int) -> Decimal:
+    """`digits` decimal places, or more to keep as many significant digits. Ties go away from 0.
+
+    A value of a billion or more keeps `digits` places after its leading digit.
+    """
+    if isinstance(x, Fraction):
+        value = _WIDE.divide(x.numerator, x.denominator)
+    else:
+        value = _TRUSTED.plus(x if isinstance(x, Decimal) else Decimal(repr(x)))
+    if not value or not value.is_finite():
+        return value or Decimal(0)
+    lead = value.adjusted()
+    last = lead - digits if lead >= 9 else min(-digits, lead - digits + 1)
+    return value.quantize(Decimal((0, (1,), last)), context=_WIDE)
+
+
+def written(x: Number, digits: int = DEFAULT_DIGITS, longest: int = 0) -> tuple[Decimal, bool]:
+    """The decimal to print for `x`, and whether it is exactly `x`.
+
+    An exact value prints whole if it is short, or has at most `longest` significant digits.
+    """
+    whole = whole_decimal(x)
+    if whole is not None and len(whole.as_tuple().digits) <= max(digits + SHORT_EXTRA, longest):
+        return whole, True
+    shown = rounded(x, digits)
+    return (whole, True) if whole is not None and whole == shown else (shown, False)
+
+
+def scientific(value: Decimal) -> tuple[str, int]:
+    """A decimal as its signed digits and a power of ten, which is 0 for ordinary sizes."""
+    power = value.adjusted() if value and not -5 <= value.adjusted() < 9 else 0
+    return f"{value.scaleb(-power, _WIDE):f}", power
+
+
+def plain(x: Number, digits: int = DEFAULT_DIGITS) -> str:
+    """A number as it is typed, for messages and labels: `-0.625`, `5.42e-124`."""
+    mantissa, power = scientific(written(x, digits)[0])
+    return f"{mantissa}e{power}" if power else mantissa

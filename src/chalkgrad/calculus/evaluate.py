@@ -1,0 +1,95 @@
+"""Computing the steps of a derivation."""
+
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+
+from chalkgrad import limits
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.digits import rounded
+from chalkgrad.calculus.expressions import Call, Const, Entry, Expr, Op, Quantity
+from chalkgrad.calculus.numbers import FLOATS, PRECISE, Arithmetic, Number, Undefined
+from chalkgrad.calculus.primitives import primitive
+
+Values = Mapping[str, Array]
+"""Quantities' values, by name, in the inner orientation."""
+
+
+class StepFailed(ArithmeticError):
+    """A step has no value."""
+
+    def __init__(self, step: Step, cause: Undefined) -> None:
+        super().__init__(f"{step.target.name} needs {cause}")
+        self.step, self.cause = step, cause
+
+
+def value_of(
+    x: Expr, values: Values, arithmetic: Arithmetic = PRECISE, *, stable: bool = True
+) -> Array:
+    """One expression. Without `stable`, a call is computed by the formula that is shown."""
+    known: dict[int, Array] = {}
+
+    def visit(node: Expr) -> Array:
+        if isinstance(node, Quantity):
+            return values[node.name]
+        if isinstance(node, Op):
+            if id(node) not in known:
+                entries = primitive(node).whole(node, [visit(a) for a in node.args], arithmetic)
+                known[id(node)] = Array(node.shape, tuple(entries))
+            return known[id(node)]
+        if isinstance(node, Const):
+            return Array((1, 1), (arithmetic.number(node.value),))
+        if isinstance(node, Entry):
+            return Array((1, 1), (values[node.quantity.name][node.index],))
+        assert isinstance(node, Call)
+        return visit(node.stable if stable and node.stable else node.body)
+
+    return visit(x)
+
+
+def evaluate(
+    steps: Iterable[Step], givens: Values, *, round_to: int | None = None
+) -> dict[str, Array]:
+    """Every step, exactly or at the current decimal precision. The result holds the givens too.
+
+    With `round_to`, each result is rounded to that many digits before it is used, as on paper.
+    """
+    values = dict(givens)
+    for step in steps:
+        try:
+            value = value_of(step.expression, values, stable=round_to is None)
+            if any(map(_too_large, value.entries)):
+                raise Undefined(f"a number beyond 1e{limits.EXPONENT}")
+        except Undefined as cause:
+            raise StepFailed(step, cause) from None
+        keep = round_to is None or step.rule in ("frozen", "given")
+        values[step.target.name] = value if keep else value.map(_rounder(round_to or 0))
+    return values
+
+
+def evaluate_floats(steps: Iterable[Step], givens: Values) -> dict[str, Array]:
+    """Every step, quickly, from givens that are floats. What has no value is NaN."""
+    values = dict(givens)
+    for step in steps:
+        values[step.target.name] = value_of(step.expression, values, FLOATS)
+    return values
+
+
+def as_floats(values: Values) -> dict[str, Array]:
+    return {name: value.map(float) for name, value in values.items()}
+
+
+def _rounder(digits: int) -> Callable[[Number], Number]:
+    def on_paper(x: Number) -> Number:
+        shown = rounded(x, digits)
+        return Fraction(shown if shown.adjusted() >= -limits.EXPONENT else 0)
+
+    return on_paper
+
+
+def _too_large(x: Number) -> bool:
+    if isinstance(x, Decimal):
+        return not x.is_finite() or (x.adjusted() > limits.EXPONENT and bool(x))
+    numerator, denominator = x.as_integer_ratio()
+    return numerator.bit_length() - denominator.bit_length() > limits.EXPONENT * 3.33

@@ -1,0 +1,262 @@
+"""Expressions: immutable trees of quantities, constants, primitives and named functions.
+
+Every expression is a matrix. Samples are rows, so a layer is `z = h W + b`; `typeset.view`
+turns that into the orientation that a reader expects.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Literal, Union
+
+from chalkgrad.calculus.arrays import Shape
+from chalkgrad.calculus.numbers import Number
+
+Operand = Union["Expr", int, Fraction]
+Kind = Literal[
+    "input",
+    "target",
+    "parameter",
+    "setting",  # the learning rate, the step count, a given upstream gradient
+    "state",  # what an optimiser remembers about `of`
+    "value",
+    "local",  # the derivative of `via` by `of`, entry by entry
+    "gradient",  # the derivative of the loss by `of`
+    "share",  # the part of that gradient that arrives through `via`
+    "working",  # an optimiser's intermediate result for `of`
+    "updated",  # `of` after the update
+]
+
+
+class Expr:
+    """Python's operators build expressions. `*` is entry by entry, and `@` the matrix product."""
+
+    shape: Shape
+
+    @property
+    def operands(self) -> tuple["Expr", ...]:
+        return ()
+
+    @property
+    def T(self) -> "Expr":
+        if self.shape == (1, 1):
+            return self
+        if isinstance(self, Op) and self.name == "transpose":
+            return self.args[0]
+        if isinstance(self, Op) and self.name == "matmul":
+            return self.args[1].T @ self.args[0].T
+        return Op("transpose", (self,), self.shape[::-1])
+
+    def __matmul__(self, other: "Expr") -> "Expr":
+        if self.shape[1] != other.shape[0]:
+            raise ValueError(f"no matrix product of {self.shape} and {other.shape}")
+        return Op("matmul", (self, other), (self.shape[0], other.shape[1]))
+
+    def __add__(self, other: Operand) -> "Expr":
+        return apply("add", self, other)
+
+    def __radd__(self, other: Operand) -> "Expr":
+        return apply("add", other, self)
+
+    def __sub__(self, other: Operand) -> "Expr":
+        return apply("sub", self, other)
+
+    def __rsub__(self, other: Operand) -> "Expr":
+        return apply("sub", other, self)
+
+    def __mul__(self, other: Operand) -> "Expr":
+        return apply("mul", self, other)
+
+    def __rmul__(self, other: Operand) -> "Expr":
+        return apply("mul", other, self)
+
+    def __truediv__(self, other: Operand) -> "Expr":
+        return apply("div", self, other)
+
+    def __rtruediv__(self, other: Operand) -> "Expr":
+        return apply("div", other, self)
+
+    def __pow__(self, other: Operand) -> "Expr":
+        return apply("pow", self, other)
+
+    def __neg__(self) -> "Expr":
+        return apply("neg", self)
+
+
+@dataclass(frozen=True)
+class Quantity(Expr):
+    """Something with a name. Readers match on its fields, and never parse the name."""
+
+    name: str
+    shape: Shape
+    kind: Kind = field(default="value", compare=False)
+    rank: int = field(default=2, compare=False)
+    """To a user it is a number (0), a flat list (1) or a list of rows (2)."""
+    stem: str = field(default="", compare=False)
+    """What a notation calls it by: `W`, `b`, `z`, `h`, `x`, `y`, `y_hat`, `L`, `m`, …"""
+    layer: int | None = field(default=None, compare=False)
+    of: "Quantity | None" = field(default=None, compare=False, repr=False)
+    via: "Quantity | None" = field(default=None, compare=False, repr=False)
+
+    def derived(
+        self, name: str, kind: Kind, stem: str = "", via: "Quantity | None" = None
+    ) -> "Quantity":
+        """A quantity of the same shape that says something about this one."""
+        return Quantity(name, self.shape, kind, self.rank, stem, self.layer, self, via)
+
+    @property
+    def base(self) -> "Quantity":
+        """The input, parameter or forward value that this quantity is about."""
+        return self.of.base if self.of else self
+
+
+@dataclass(frozen=True)
+class Const(Expr):
+    """A number. With a `name`, such as `beta_1` or `1/m`, a formula shows that instead."""
+
+    value: Number
+    name: str = ""
+    shape: Shape = (1, 1)
+
+
+@dataclass(frozen=True)
+class Entry(Expr):
+    """One entry of a quantity, counted from 0."""
+
+    quantity: Quantity
+    index: tuple[int, int]
+    shape: Shape = (1, 1)
+
+
+@dataclass(frozen=True)
+class Op(Expr):
+    """One of the primitives in `primitives.py`."""
+
+    name: str
+    args: tuple[Expr, ...]
+    shape: Shape = field()
+    indices: tuple[int, ...] = field(default=(), repr=False)
+    """For `gather` and `scatter`."""
+
+    @property
+    def operands(self) -> tuple[Expr, ...]:
+        return self.args
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A named function of `args`, which means `body`, a formula over those same expressions."""
+
+    name: str
+    args: tuple[Expr, ...]
+    body: Expr
+    kind: Literal["activation", "derivative", "softmax", "loss", "structure"] = "structure"
+    stable: Expr | None = field(default=None, compare=False, repr=False)
+    """An equal formula that does not overflow: it is run, and `body` is shown."""
+    derivative: Expr | None = field(default=None, compare=False, repr=False)
+    """By the first argument, entry by entry. It may use the call's own value."""
+    label: str = field(default="", compare=False)
+    """The name as printed."""
+    shape: Shape = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "shape", self.body.shape)
+
+    @property
+    def operands(self) -> tuple[Expr, ...]:
+        return self.args
+
+
+def apply(name: str, *operands: Operand) -> Expr:
+    """A primitive that works entry by entry. A scalar, row or column is repeated to fit."""
+    args = tuple(x if isinstance(x, Expr) else Const(Fraction(x)) for x in operands)
+    shape = max(x.shape[0] for x in args), max(x.shape[1] for x in args)
+    if any(size not in (1, full) for x in args for size, full in zip(x.shape, shape, strict=True)):
+        raise ValueError(f"no {name} of {[x.shape for x in args]}")
+    return Op(name, args, shape)
+
+
+def exp(x: Operand) -> Expr:
+    return apply("exp", x)
+
+
+def log(x: Operand) -> Expr:
+    return apply("log", x)
+
+
+def sqrt(x: Operand) -> Expr:
+    return apply("sqrt", x)
+
+
+def above(a: Operand, b: Operand, then: Operand, otherwise: Operand) -> Expr:
+    """`then` where a > b, and `otherwise` elsewhere."""
+    return apply("if", a, b, then, otherwise)
+
+
+def total(x: Expr, shape: Shape = (1, 1)) -> Expr:
+    """Sum over the axes that have length 1 in `shape`."""
+    return x if x.shape == shape else Op("sum", (x,), shape)
+
+
+def row_totals(x: Expr) -> Expr:
+    return total(x, (x.shape[0], 1))
+
+
+def largest(x: Expr, shape: Shape = (1, 1)) -> Expr:
+    """The maximum over the axes that have length 1 in `shape`."""
+    return x if x.shape == shape else Op("largest", (x,), shape)
+
+
+def spread(x: Expr, shape: Shape) -> Expr:
+    """Repeat along the axes of length 1: the opposite of `total`."""
+    return x if x.shape == shape else Op("spread", (x,), shape)
+
+
+def is_op(x: Expr, *names: str) -> bool:
+    return isinstance(x, Op) and x.name in names
+
+
+def walk(x: Expr) -> Iterator[Expr]:
+    """Every node, parents first and left to right. A call's body is not entered."""
+    pending = [x]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.operands)
+
+
+def quantities(x: Expr) -> list[Quantity]:
+    """Those that an expression reads, each once, in the bodies of calls too."""
+    found: dict[Quantity, None] = {}
+    for node in walk(x):
+        if isinstance(node, Quantity):
+            found[node] = None
+        elif isinstance(node, Call) and (node.stable or node.kind == "derivative"):
+            found |= dict.fromkeys(quantities(node.body) + quantities(node.stable or node.body))
+    return list(found)
+
+
+def rewrite(x: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
+    """Replace the outermost nodes for which `change` returns an expression."""
+    done: dict[int, Expr] = {}  # a call's body shares its arguments, which are rewritten once
+
+    def visit(node: Expr) -> Expr:
+        if id(node) not in done:
+            done[id(node)] = change(node) or descend(node)
+        return done[id(node)]
+
+    def descend(node: Expr) -> Expr:
+        args = tuple(map(visit, node.operands))
+        if isinstance(node, Op):
+            return Op(node.name, args, node.shape, node.indices)
+        if isinstance(node, Call):
+            stable, derivative = (part and visit(part) for part in (node.stable, node.derivative))
+            return replace(
+                node, args=args, body=visit(node.body), stable=stable, derivative=derivative
+            )
+        return node
+
+    return visit(x)
+
+
+def substitute(x: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    return rewrite(x, replacements.get)

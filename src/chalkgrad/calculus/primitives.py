@@ -1,0 +1,189 @@
+"""The closed set of array operations.
+
+Each is defined three ways, which tests hold equal: entry (i, j) as a formula of single numbers,
+the whole array at once, and NumPy source. An operation that is not in `ARRAY_PRIMITIVES` works
+entry by entry, with the function of that name in `numbers.py`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain
+
+from chalkgrad.calculus.algebra import plus
+from chalkgrad.calculus.arrays import Array, Shape
+from chalkgrad.calculus.expressions import Call, Const, Entry, Expr, Op, Quantity, above, apply
+from chalkgrad.calculus.numbers import ONE, ZERO, Arithmetic, Number
+
+
+@dataclass(frozen=True)
+class Primitive:
+    entry: Callable[[Op, int, int], Expr]
+    whole: Callable[[Op, Sequence[Array], Arithmetic], Sequence[Number]]
+    numpy: Callable[[Op, Sequence[str]], str]
+
+
+def entry(x: Expr, i: int, j: int) -> Expr:
+    """Entry (i, j) of an expression, as a formula of `Entry` and `Const` leaves.
+
+    A call keeps its name if it works entry by entry, and otherwise gives way to its body.
+    """
+    i, j = (i if x.shape[0] > 1 else 0), (j if x.shape[1] > 1 else 0)
+    if isinstance(x, Quantity):
+        return Entry(x, (i, j))
+    if isinstance(x, Call):
+        body = entry(x.body, i, j)
+        if x.kind not in ("activation", "derivative"):
+            return body
+        args, stable = tuple(entry(a, i, j) for a in x.args), x.stable and entry(x.stable, i, j)
+        return replace(x, args=args, body=body, stable=stable, derivative=None)
+    return primitive(x).entry(x, i, j) if isinstance(x, Op) else x
+
+
+def primitive(op: Op) -> Primitive:
+    return ARRAY_PRIMITIVES.get(op.name, ENTRYWISE)
+
+
+def _groups(source: Shape, result: Shape, i: int, j: int) -> list[tuple[int, int]]:
+    """The entries that a reduction gathers into entry (i, j)."""
+    rows = range(source[0]) if result[0] == 1 else [i]
+    columns = range(source[1]) if result[1] == 1 else [j]
+    return [(r, c) for r in rows for c in columns]
+
+
+def _reduction(function: str, method: str) -> Primitive:
+    def one(op: Op, i: int, j: int) -> Expr:
+        (x,) = op.args
+        return apply(function, *(entry(x, r, c) for r, c in _groups(x.shape, op.shape, i, j)))
+
+    def whole(op: Op, args: Sequence[Array], arithmetic: Arithmetic) -> list[Number]:
+        (x,) = args
+        groups = (
+            [x.entries] if op.shape == (1, 1) else x.columns() if op.shape[0] == 1 else x.rows()
+        )
+        return [arithmetic.functions[function](*group) for group in groups]
+
+    def numpy(op: Op, args: Sequence[str]) -> str:
+        axis = "" if op.shape == (1, 1) else f"axis={op.shape.index(1)}, "
+        return f"np.{method}({args[0]}, {axis}keepdims=True)"
+
+    return Primitive(one, whole, numpy)
+
+
+def _matmul_entry(op: Op, i: int, j: int) -> Expr:
+    a, b = op.args
+    return plus(*(entry(a, i, k) * entry(b, k, j) for k in range(a.shape[1])))
+
+
+def _gather_entry(op: Op, i: int, j: int) -> Expr:
+    k = op.indices[i * op.shape[1] + j]
+    for x in op.args:
+        if 0 <= k < x.shape[0] * x.shape[1]:
+            return entry(x, *divmod(k, x.shape[1]))
+        k -= x.shape[0] * x.shape[1]
+    return Const(ZERO)
+
+
+def _gather(op: Op, args: Sequence[Array], arithmetic: Arithmetic) -> list[Number]:
+    pool = [*chain.from_iterable(x.entries for x in args), arithmetic.number(ZERO)]
+    return [pool[k] for k in op.indices]
+
+
+def _gather_numpy(op: Op, args: Sequence[str]) -> str:
+    pool = ", ".join(f"np.ravel({x})" for x in args)
+    return f"np.concatenate([{pool}, [0]])[{list(op.indices)}].reshape{op.shape}"
+
+
+def _scatter_entry(op: Op, i: int, j: int) -> Expr:
+    (x,), here = op.args, i * op.shape[1] + j
+    terms = [entry(x, *divmod(k, x.shape[1])) for k, to in enumerate(op.indices) if to == here]
+    return plus(*terms) if terms else Const(ZERO)
+
+
+def _scatter(op: Op, args: Sequence[Array], arithmetic: Arithmetic) -> list[Number]:
+    sums = [arithmetic.number(ZERO)] * (op.shape[0] * op.shape[1])
+    for to, x in zip(op.indices, args[0].entries, strict=True):
+        if to >= 0:
+            sums[to] = arithmetic.functions["add"](sums[to], x)
+    return sums
+
+
+def _scatter_numpy(op: Op, args: Sequence[str]) -> str:
+    bins, size = [k + 1 for k in op.indices], op.shape[0] * op.shape[1] + 1
+    return f"np.bincount({bins}, np.ravel({args[0]}), {size})[1:].reshape{op.shape}"
+
+
+def _first_largest_entry(op: Op, i: int, j: int) -> Expr:
+    row = [entry(op.args[0], i, k) for k in range(op.shape[1])]
+    unbeaten = above(apply("max", *row[j + 1 :]), row[j], 0, 1) if row[j + 1 :] else Const(ONE)
+    return above(row[j], apply("max", *row[:j]), unbeaten, 0) if j else unbeaten
+
+
+def _first_largest(op: Op, args: Sequence[Array], arithmetic: Arithmetic) -> list[Number]:
+    winners = [row.index(max(row)) for row in args[0].rows()]
+    return [arithmetic.number(Fraction(j == k)) for k in winners for j in range(op.shape[1])]
+
+
+ARRAY_PRIMITIVES = {
+    "matmul": Primitive(
+        _matmul_entry,
+        lambda op, args, arithmetic: arithmetic.dots(args[0].rows(), args[1].columns()),
+        lambda op, args: "({} @ {})".format(*args),
+    ),
+    "transpose": Primitive(
+        lambda op, i, j: entry(op.args[0], j, i),
+        lambda op, args, arithmetic: args[0].transposed().entries,
+        lambda op, args: f"{args[0]}.T",
+    ),
+    "sum": _reduction("add", "sum"),
+    "largest": _reduction("max", "max"),
+    "spread": Primitive(
+        lambda op, i, j: entry(op.args[0], i, j),
+        lambda op, args, arithmetic: args[0].spread(op.shape).entries,
+        lambda op, args: f"np.broadcast_to({args[0]}, {op.shape})",
+    ),
+    # Entry k of the result is entry `indices[k]` of the operands laid end to end, or 0 for −1.
+    "gather": Primitive(_gather_entry, _gather, _gather_numpy),
+    # Entry k of the operand is added to entry `indices[k]` of the result, or dropped for −1.
+    "scatter": Primitive(_scatter_entry, _scatter, _scatter_numpy),
+    # 1 at the first largest entry of each row, and 0 elsewhere.
+    "first-largest": Primitive(
+        _first_largest_entry,
+        _first_largest,
+        lambda op, args: f"np.eye({op.shape[1]})[np.argmax({args[0]}, axis=1)]",
+    ),
+}
+
+NUMPY_FORMS = {
+    "add": "({} + {})",
+    "sub": "({} - {})",
+    "mul": "({} * {})",
+    "div": "({} / {})",
+    "pow": "({} ** {})",
+    "neg": "(-{})",
+    "max": "np.maximum({}, {})",
+    "min": "np.minimum({}, {})",
+    "if": "np.where({} > {}, {}, {})",
+    "normal-cdf": "(np.vectorize(math.erfc)(-{} / math.sqrt(2)) / 2)",
+    "normal-pdf": "(np.exp(-np.square({}) / 2) / math.sqrt(2 * math.pi))",
+}
+"""Any other entrywise function has its own name in NumPy."""
+
+
+def _entrywise_numpy(op: Op, args: Sequence[str]) -> str:
+    form = NUMPY_FORMS.get(op.name, f"np.{op.name}({{}})")
+    if op.name not in ("add", "max", "min"):
+        return form.format(*args)
+    source = args[0]
+    for other in args[1:]:  # these three take any number of operands
+        source = form.format(source, other)
+    return source
+
+
+ENTRYWISE = Primitive(
+    lambda op, i, j: Op(op.name, tuple(entry(x, i, j) for x in op.args), (1, 1)),
+    lambda op, args, arithmetic: tuple(
+        map(arithmetic.functions[op.name], *[x.spread(op.shape).entries for x in args])
+    ),
+    _entrywise_numpy,
+)

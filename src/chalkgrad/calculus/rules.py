@@ -1,0 +1,129 @@
+"""The chain rule, one operation at a time.
+
+If r = op(a, b, …) and g = ∂L/∂r, a rule gives ∂L/∂a, ∂L/∂b, … as expressions. A gradient may be
+smaller than the thing that it belongs to, and then stands for itself repeated.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from chalkgrad.calculus.algebra import over, plain_number, plus, power, times
+from chalkgrad.calculus.expressions import (
+    Call,
+    Const,
+    Expr,
+    Op,
+    Quantity,
+    above,
+    apply,
+    is_op,
+    largest,
+    log,
+    row_totals,
+    spread,
+    substitute,
+    total,
+    walk,
+)
+
+
+def _winner(a: Expr, b: Expr) -> Expr:
+    """1 where a > b and 0 where a < b. A tie shares the gradient equally."""
+    return Call("wins", (a, b), above(a, b, 1, above(b, a, 0, Fraction(1, 2))), "derivative")
+
+
+def _one_less(n: Expr) -> Expr:
+    number = plain_number(n)
+    return n - 1 if number is None else Const(number - 1)
+
+
+ENTRYWISE: dict[str, Callable[..., Sequence[Expr]]] = {
+    "add": lambda g, r, *terms: [g] * len(terms),
+    "sub": lambda g, r, a, b: [g, times(-1, g)],
+    "neg": lambda g, r, a: [times(-1, g)],
+    "mul": lambda g, r, a, b: [times(g, b), times(g, a)],
+    "div": lambda g, r, a, b: [over(g, b), over(times(-1, g, a), b**2)],
+    "pow": lambda g, r, a, n: [times(g, n, power(a, _one_less(n))), times(g, r, log(a))],
+    "sqrt": lambda g, r, a: [over(g, 2 * r)],
+    "exp": lambda g, r, a: [times(g, r)],
+    "log": lambda g, r, a: [over(g, a)],
+    "abs": lambda g, r, a: [times(g, apply("sign", a))],
+    "max": lambda g, r, a, b: [times(g, _winner(a, b)), times(g, _winner(b, a))],
+    "min": lambda g, r, a, b: [times(g, _winner(b, a)), times(g, _winner(a, b))],
+    "if": lambda g, r, a, b, *_: [times(0), times(0), above(a, b, g, 0), above(a, b, 0, g)],
+}
+
+
+def _through_op(op: Op, g: Expr) -> Sequence[Expr]:
+    if op.name in ENTRYWISE:
+        # An operand that was repeated to fit collects the gradient of every copy.
+        gradients = ENTRYWISE[op.name](g, op, *op.args)
+        return [
+            d if a.shape == op.shape else total(spread(d, op.shape), a.shape)
+            for a, d in zip(op.args, gradients, strict=True)
+        ]
+    if op.name == "sum":
+        return [g]
+    g, a = spread(g, op.shape), op.args[0]
+    match op.name:
+        case "matmul":
+            return [g @ op.args[1].T, a.T @ g]
+        case "transpose":
+            return [g.T]
+        case "spread":
+            return [total(g, a.shape)]
+        case "largest":
+            wins = above(largest(a, op.shape), a, 0, 1)
+            return [times(g, Call("is-largest", (a,), wins / total(wins, op.shape)))]
+        case "gather":
+            return list(_scattered(op, g))
+    raise NotImplementedError(f"no rule for {op.name}")
+
+
+def _scattered(op: Op, g: Expr) -> Iterator[Expr]:
+    """Each entry's gradient goes back to where the entry was taken from."""
+    start = 0
+    for a in op.args:
+        end = start + a.shape[0] * a.shape[1]
+        indices = tuple(k - start if start <= k < end else -1 for k in op.indices)
+        yield Op("scatter", (g,), a.shape, indices)
+        start = end
+
+
+def _through_call(call: Call, g: Expr, k: int) -> Expr:
+    if k == 0 and call.derivative is not None:
+        return times(g, call.derivative)
+    if call.kind == "softmax":
+        return call * (g - row_totals(times(g, call)))
+
+    # Any other function is differentiated through its body, with a stand-in for the argument.
+    argument = call.args[k]
+    stand_in = Quantity("argument", argument.shape)
+    body = substitute(call.stable or call.body, {argument: stand_in})
+    if call.kind == "structure":
+        g = spread(g, call.shape)
+    gradient = substitute(derivative(body, stand_in, g), {stand_in: argument})
+    gradient = spread(gradient, argument.shape)
+    if call.kind != "structure":
+        return gradient
+    others = [a for a in call.args if a is not argument and a in walk(gradient)]
+    return Call(f"{call.name}-back", (g, *others), gradient, label=str(k))
+
+
+def paths(x: Expr, quantity: Quantity, g: Expr) -> Iterator[Expr]:
+    """Given g = ∂L/∂x, the gradient that reaches `quantity` at each place where x uses it."""
+    if x == quantity:
+        yield g
+    for k, operand in enumerate(x.operands):
+        if quantity not in walk(operand) or is_op(x, "first-largest"):  # a choice has no slope
+            continue
+        if isinstance(x, Op):
+            yield from paths(operand, quantity, _through_op(x, g)[k])
+        elif isinstance(x, Call) and (x.kind != "structure" or operand not in x.args[:k]):
+            yield from paths(operand, quantity, _through_call(x, g, k))
+
+
+def derivative(x: Expr, quantity: Quantity, g: Expr) -> Expr:
+    """Given g = ∂L/∂x, the whole gradient that reaches `quantity` through x."""
+    shares = [share for share in paths(x, quantity, g) if plain_number(share) != 0]
+    return apply("add", *shares) if len(shares) > 1 else plus(*shares or [times(0)])

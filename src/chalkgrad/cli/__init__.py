@@ -1,0 +1,1 @@
+"""Commands: options in, API calls, exit status out."""

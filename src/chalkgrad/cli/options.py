@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from chalkgrad.api.problems import load
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.reading import assignments
+
+FILE = click.Path(path_type=Path)
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Override a key of the problem, such as learning_rate=0.5 or layers.1.activation=tanh.",
+)
+
+
+def problem_from(source: str, settings: Iterable[str]) -> Problem:
+    return load(source, **assignments(settings))
+
+
+def terminal_width() -> int:
+    return max(40, min(shutil.get_terminal_size((80, 24)).columns, 120))
+
+
+def wants_colour() -> bool:
+    """See no-color.org and force-color.org."""
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (
+        sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    )

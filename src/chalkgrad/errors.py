@@ -1,0 +1,28 @@
+"""The one error that users see, and help with wording it."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, what was found and the remedy."""
+
+
+def suggestion(found: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    import difflib
+
+    names = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(found.lower()[:80], names, n=1, cutoff=0.7)
+    if nearest:
+        return f'Did you mean "{names[nearest[0]]}"?'
+    listed = list(names.values())
+    return f"Choose from: {', '.join(listed[:30])}{', …' if len(listed) > 30 else '.'}"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: `1 neuron`, `2 neurons`, `3 entries`."""
+    if count != 1:
+        noun = (
+            noun[:-1] + "ies" if noun.endswith("ry") else noun + ("es" if noun[-1] == "s" else "s")
+        )
+    return f"{count:,} {noun}"

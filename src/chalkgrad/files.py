@@ -1,0 +1,58 @@
+"""Reading users' text files, and writing files whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from chalkgrad.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: PathLike, limit: int) -> str:
+    """A UTF-8 file of at most `limit` bytes, with any line endings or byte-order mark."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}.") from None
+    if len(text) > limit:
+        raise InputError(f"{path}: the file is larger than the limit of {limit:,} bytes.")
+    return text
+
+
+@contextmanager
+def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once it is complete.
+
+    `inputs` are the files that the output was made from; none of them is ever replaced.
+    """
+    target = Path(os.path.realpath(path))
+    if target.exists():
+        if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+            raise InputError(
+                f"{path}: this is an input, and is not overwritten. Choose another name."
+            )
+        if not target.is_file():
+            raise InputError(f"{path}: this is not an ordinary file. Choose another name.")
+    scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            if target.exists():
+                scratch.chmod(target.stat().st_mode)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}.") from None
+
+
+def write(path: PathLike, content: str | bytes, inputs: Iterable[PathLike] = ()) -> None:
+    """Write a whole file, as UTF-8 if it is text."""
+    with replacing(path, inputs) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,1 @@
+"""What is given: the problem file, its validation, the bundled examples, and the solution."""

@@ -1,0 +1,85 @@
+"""Where a teacher would cut a nested expression into steps, and what the parts are called.
+
+A step is one named function of plain names, or else a sum of products of simple factors. So
+`W @ x + b` and `sum((h - y)^2) / 2` stay whole, and `(x + y) * z` is cut after the sum.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from chalkgrad.calculus.expressions import Call, Expr, Quantity, is_op, quantities, walk
+
+
+def is_constant(x: Expr) -> bool:
+    return not quantities(x)
+
+
+def is_atom(x: Expr) -> bool:
+    return (
+        isinstance(x, Quantity)
+        or is_constant(x)
+        or (is_op(x, "transpose") and is_atom(x.operands[0]))
+    )
+
+
+def _is_short(x: Expr) -> bool:
+    """Such as −z or h − y."""
+    return is_atom(x) or (
+        is_op(x, "neg", "add", "sub") and len(x.operands) < 3 and all(map(is_atom, x.operands))
+    )
+
+
+def _is_factor(x: Expr) -> bool:
+    if is_op(x, "add", "sub"):
+        return _is_short(x) and any(map(is_constant, x.operands))
+    if is_op(x, "neg") or (is_op(x, "mul", "div") and any(map(is_constant, x.operands))):
+        return all(map(_is_factor, x.operands))
+    return is_atom(x) or is_op(x, "pow", "exp", "log", "sqrt", "abs")
+
+
+def stays(operand: Expr, operation: str, others: Iterable[Expr]) -> bool:
+    """Whether an operand is written inside its operation, rather than as a step before it."""
+    if is_atom(operand):
+        return True
+    if isinstance(operand, Call):
+        return operand.name == "conv" and operation == "add" and all(map(is_atom, others))
+    if any(isinstance(x, Call) or is_op(x, "max", "min", "largest") for x in walk(operand)):
+        return False
+    if operation in ("add", "sub", "neg") or (
+        operation in ("mul", "div") and all(map(is_constant, others))
+    ):
+        return True
+    if operation in ("mul", "div"):
+        return _is_factor(operand) or (is_op(operand, "mul") and operation == "mul")
+    if operation in ("sum", "mean"):
+        return not any(is_op(x, "matmul", "sum") for x in walk(operand))
+    return operation in ("pow", "exp", "log", "ln", "sqrt", "abs") and _is_short(operand)
+
+
+class Names:
+    """Short names that are not in use, in any letter case."""
+
+    def __init__(self, taken: Iterable[str], gates: bool) -> None:
+        """With `gates`, several activations share no numbering, so each z is named after its own."""
+        self.gates = gates
+        self.taken = {name.lower() for name in taken}
+        self.numbered = (f"u{n}" for n in count(1))
+
+    def fresh(self, line_target: str, feeds_activation: bool, part: Expr, matrix: bool) -> str:
+        activated = isinstance(part, Call) and part.kind in ("activation", "softmax")
+        letter = "z" if feeds_activation else "a" if activated else ""
+        name = next(n for n in self._candidates(letter, line_target) if n.lower() not in self.taken)
+        self.taken.add(name.lower())
+        return name[0].upper() + name[1:] if matrix else name
+
+    def _candidates(self, letter: str, target: str) -> Iterator[str]:
+        number = re.search(r"\d*$", target)
+        suffix = number[0] if number else ""
+        if letter and (suffix or not self.gates):
+            yield letter + suffix
+        if letter:
+            yield f"{letter}_{target.split('_')[0]}"
+        yield from (base + suffix for base in "quvsrp")
+        while True:
+            yield next(self.numbered)

@@ -1,0 +1,231 @@
+"""Reading single values of a problem. `where` is the key, as a message should name it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from chalkgrad import limits
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.errors import InputError, counted, suggestion
+
+T = TypeVar("T")
+_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?", re.ASCII)
+
+
+class Typed(str):
+    """A number from a file, kept as the digits that were typed."""
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it."""
+    if isinstance(value, Mapping | list | tuple):
+        return (
+            "a table" if isinstance(value, Mapping) else f"a list of {counted(len(value), 'entry')}"
+        )
+    if isinstance(value, int) and value.bit_length() > 1000:
+        return "a huge number"
+    text = (
+        str(value).lower()
+        if isinstance(value, bool)
+        else "nothing"
+        if value is None
+        else str(value)
+    )
+    text = text if len(text) <= 40 else text[:40] + "…"
+    return f'"{text}"' if type(value) is str else text
+
+
+def unwrapped(value: Any) -> Any:
+    """NumPy arrays, tensors and tuples, as plain lists and numbers."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple | range) else value
+
+
+def number(value: Any, where: str) -> Fraction:
+    """The decimal or fraction that was typed. A float stands for its shortest decimal."""
+    value = unwrapped(value)
+    if isinstance(value, bool) or not isinstance(value, int | float | str | Fraction | Decimal):
+        raise InputError(f'{where} is {shown(value)}, but must be a number, such as 0.5 or "1/3".')
+    if isinstance(value, int | Fraction):
+        result = Fraction(value)
+    else:
+        top, slash, bottom = str(value).replace("−", "-").partition("/")
+        result = _decimal(top, value, where)
+        if slash:
+            if not (denominator := _decimal(bottom, value, where)):
+                raise InputError(f"{where} is {shown(value)}, which divides by zero.")
+            result /= denominator
+    if result.numerator.bit_length() - result.denominator.bit_length() > limits.EXPONENT * 3.33:
+        raise InputError(f"{where} is {shown(value)}, beyond the limit of 1e{limits.EXPONENT}.")
+    return result
+
+
+def _decimal(text: str, value: object, where: str) -> Fraction:
+    text = text.strip().replace("_", "")
+    if len(text) > limits.DIGITS_TYPED + 10:
+        raise InputError(
+            f"{where} is {shown(value)}, longer than the limit of {limits.DIGITS_TYPED} digits."
+        )
+    if not (match := _DECIMAL.fullmatch(text)):
+        remedy = (
+            "Write a decimal point, not a comma."
+            if "," in text
+            else 'Write one such as 0.5 or "1/3".'
+        )
+        raise InputError(f"{where} is {shown(value)}, which is not a finite number. {remedy}")
+    if match[1] and not limits.SMALLEST_EXPONENT <= int(match[1]) <= limits.EXPONENT:
+        bounds = f"1e{limits.SMALLEST_EXPONENT} to 1e{limits.EXPONENT}"
+        raise InputError(f"{where} is {shown(value)}, outside the limits of {bounds}.")
+    return Fraction(Decimal(text))
+
+
+def not_negative(value: Any, where: str) -> Fraction:
+    if (result := number(value, where)) < 0:
+        raise InputError(f"{where} is {shown(value)}, but must be 0 or more.")
+    return result
+
+
+def whole(value: Any, where: str, least: int, most: int) -> int:
+    result = number(value, where)
+    if result.denominator != 1 or not least <= result <= most:
+        raise InputError(
+            f"{where} is {shown(value)}, but must be a whole number from {least} to {most:,}."
+        )
+    return int(result)
+
+
+def flag(value: Any, where: str) -> bool:
+    if isinstance(value, bool) or (isinstance(value, str) and value.lower() in ("true", "false")):
+        return str(value).lower() == "true"
+    raise InputError(f"{where} is {shown(value)}, but must be true or false.")
+
+
+def text(value: Any, where: str) -> str:
+    """One line of text, without control characters."""
+    if (
+        not isinstance(value, str | int)
+        or len(shown(value) if isinstance(value, int) else value) > 300
+    ):
+        raise InputError(
+            f"{where} is {shown(value)}, but must be text in quotes, of at most 300 characters."
+        )
+    return " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
+
+
+def table(value: Any, where: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise InputError(f"{where} is {shown(value)}, but must be a table of names and values.")
+    return value
+
+
+def array(value: Any, where: str) -> tuple[Array, int]:
+    """A number, a list or a list of rows, and its rank: 0, 1 or 2."""
+    value = unwrapped(value)
+    if not isinstance(value, list):
+        return Array((1, 1), (number(value, where),)), 0
+    rows = [unwrapped(row) for row in value]
+    nested = any(isinstance(row, list) for row in rows)
+    rows = rows if nested else [rows]
+    for i, row in enumerate(rows, 1):
+        if not isinstance(row, list):
+            raise InputError(
+                f"{where} mixes rows and numbers: entry {i} is {shown(row)}. Put each row in [ ]."
+            )
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"{where} is ragged: row 1 has {counted(len(rows[0]), 'entry')}, but row {i} has {len(row)}. "
+                "Give every row the same length."
+            )
+    if not rows[0]:
+        raise InputError(f"{where} is empty. Give it at least one number.")
+    if len(rows) * len(rows[0]) > limits.PARAMETERS:
+        raise InputError(f"{where} has more than the limit of {limits.PARAMETERS:,} entries.")
+    entries = [
+        [
+            number(x, f"{where}[{i},{j}]" if nested else f"{where}[{j}]")
+            for j, x in enumerate(row, 1)
+        ]
+        for i, row in enumerate(rows, 1)
+    ]
+    return Array.of(entries), 2 if nested else 1
+
+
+def folded(name: str) -> str:
+    """A name without its case and separators, so that `Leaky_ReLU` is `leaky-relu`."""
+    return re.sub(r"[-_\s]", "", name).lower()
+
+
+def choice(value: Any, where: str, options: Iterable[str]) -> str:
+    """One of `options`, however it is spelt."""
+    names = {folded(option): option for option in options}
+    if not isinstance(value, str) or folded(value) not in names:
+        raise InputError(
+            f"{where} is {shown(value)}, which is unknown. {suggestion(shown(value).strip(chr(34)), names.values())}"
+        )
+    return names[folded(value)]
+
+
+def keyed(
+    value: Any, where: str, known: Iterable[str], aliases: Mapping[str, str]
+) -> dict[str, Any]:
+    """A table with its keys in their proper spelling."""
+    known = list(known)
+    names = {folded(key): key for key in known} | {
+        folded(a): key for a, key in aliases.items() if key in known
+    }
+    found: dict[str, Any] = {}
+    for key, entry in table(value, where).items():
+        if folded(key) not in names:
+            hint = suggestion(key, known) if known else "It takes none."
+            raise InputError(f"{where} has the unknown key {shown(key)}. {hint}")
+        if names[folded(key)] in found:
+            raise InputError(f"{where} gives {names[folded(key)]} twice. Keep one.")
+        if entry is not None:
+            found[names[folded(key)]] = entry
+    return found
+
+
+def look_up(name: str, entries: Mapping[str, T]) -> T | None:
+    """An activation, loss or optimiser, by its name or an alias."""
+    for key, entry in entries.items():
+        if folded(name) in map(folded, (key, *getattr(entry, "aliases", ()))):
+            return entry
+    return None
+
+
+def table_entry(value: Any, where: str, entries: Mapping[str, T]) -> T:
+    """An activation, loss or optimiser, from a name or from a table of its name and options."""
+    given = dict(table(value, where)) if isinstance(value, Mapping) else {"name": value}
+    name = next((given.pop(key) for key in list(given) if key.lower() == "name"), None)
+    if name is None:
+        raise InputError(f'{where} has no name. Add one, such as name = "{next(iter(entries))}".')
+    entry: Any = (isinstance(name, str) and look_up(name, entries)) or entries[
+        choice(name, where, entries)
+    ]
+    if "lr" in given:
+        raise InputError(
+            f'{where} has the key "lr". Set learning_rate at the top of the file instead.'
+        )
+    aliases = {"negative_slope": "slope", "delta": "threshold", "epsilon": "eps"}
+    options = dict(entry.options)
+    for key, option in keyed(given, f"{where} {entry.name}", options, aliases).items():
+        options[key] = _option(option, f"{where}: {key}", key, options[key])
+    result: T = replace(entry, options=options)
+    return result
+
+
+def _option(value: Any, where: str, key: str, default: object) -> object:
+    if isinstance(default, bool):
+        return flag(value, where)
+    if not isinstance(default, tuple):
+        return number(value, where) if key == "slope" else not_negative(value, where)
+    pair = array(value, where)[0].entries
+    if len(pair) != 2 or not all(0 <= x < 1 for x in pair):
+        raise InputError(
+            f"{where} must be two numbers from 0 up to, but not including, 1, such as [0.9, 0.999]."
+        )
+    return pair

@@ -1,0 +1,49 @@
+"""The keys of a problem file, each with its meaning and its default."""
+
+FORMAT = 1
+
+KEYS: dict[str, tuple[str, str]] = {
+    "format": ("The version of the file format", "1"),
+    "title": ("A heading", "none"),
+    "credit": ("Where the numbers come from, printed under the heading", "none"),
+    "seed": ("The seed of everything random", "0"),
+    "x": ("One sample, or one row per sample", ""),
+    "y": ("The targets. A single output may be a bare number", "none: the forward pass only"),
+    "classes": ("The labels in output order, so that `y` may hold labels", "none"),
+    "upstream": ("In place of `y` and `loss`: a given ∂L/∂ŷ", "none"),
+    "loss": ("A name, or a table of a name and options", "`half-squared`"),
+    "reduction": ("`mean` or `sum` over the batch", "`mean`"),
+    "batch_size": ("Rows per step. The last batch may be short", "all rows"),
+    "shuffle": ("Draw a new order of the rows for each epoch", "true with `data`, else false"),
+    "learning_rate": ("Without it, a derivation ends at the gradients", "none"),
+    "optimizer": ("A name, or a table of a name and options", "`sgd`"),
+    "l2": ("Adds (l2/2)·ΣW² to the loss, over weights and not biases", "0"),
+    "l1": ("Adds l1·Σ\\|W\\| to the loss, over weights and not biases", "0"),
+    "frozen": ("Parameters that have a gradient but keep their value", "none"),
+    "layout": ("`Wx`: a row of `weights` per neuron. `xW`: a row per input", "`Wx`"),
+    "notation": ("A preset of symbols", "`default`"),
+    "symbols": ('A table that renames symbols, such as `h = "a"`', "none"),
+    "layers": ("The layers, each as a `[[layers]]` table", ""),
+    "forward": ("In place of layers: the model's own equations", ""),
+    "inputs": ("With `forward`: a table of the values that are given", ""),
+    "parameters": ("With `forward`: a table of the values that are learnt", ""),
+    "state": (
+        "In a trained file: `step`, the updates so far, and what the optimiser remembers",
+        "none",
+    ),
+}
+
+LAYER_KEYS: dict[str, tuple[str, str]] = {
+    "weights": ("The weight matrix, in the problem's `layout`", ""),
+    "bias": (
+        'A list; one number for every neuron; or `"first"` or `"last"`, a column of `weights`',
+        "none",
+    ),
+    "size": ("In place of `weights`: that many neurons, drawn at random, with biases", ""),
+    "activation": ("A name, a table of a name and options, or a formula in `z`", "`linear`"),
+}
+
+ALIASES = {"optimiser": "optimizer", "biases": "bias", "layer": "layers"}
+
+LAYERS_ONLY = ("x", "y", "classes", "loss", "batch_size", "shuffle", "layout", "layers")
+"""Keys that mean nothing beside `forward`."""

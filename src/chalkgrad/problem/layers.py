@@ -1,0 +1,149 @@
+"""Reading `[[layers]]`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from chalkgrad import limits
+from chalkgrad.calculus.activations import ACTIVATIONS, Activation
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.errors import InputError, counted
+from chalkgrad.problem import fields
+from chalkgrad.problem.keys import ALIASES, KEYS, LAYER_KEYS
+from chalkgrad.problem.network import Layer, Network
+
+
+@dataclass(frozen=True)
+class LayerSpec:
+    """A layer as it was typed, before it is fitted to the one below."""
+
+    size: int
+    activation: Activation
+    bias: str
+    W: Array | None = None
+    b: Array | None = None
+
+    @property
+    def inputs(self) -> int | None:
+        return self.W.shape[0] - (self.bias in ("first", "last")) if self.W else None
+
+
+def read_layers(value: Any, layout: str) -> list[LayerSpec]:
+    tables = [value] if isinstance(value, Mapping) else fields.unwrapped(value)
+    if not isinstance(tables, list) or not 0 < len(tables) <= limits.LAYERS:
+        raise InputError(
+            f"layers is {fields.shown(value)}, but must be from 1 to {limits.LAYERS} tables, "
+            "each starting with the line [[layers]]."
+        )
+    return [_layer(table, f"layer {n}", layout) for n, table in enumerate(tables, 1)]
+
+
+def refuse_misplaced(table: Mapping[str, Any], where: str, header: str) -> None:
+    """In TOML, every key below a header belongs to it."""
+    top = {fields.folded(key) for key in (*KEYS, "optimiser")}
+    for key in table:
+        if fields.folded(key) in top:
+            raise InputError(
+                f"{where} has the key {key}, which belongs to the whole problem. Move it above {header}."
+            )
+
+
+def _layer(value: Any, where: str, layout: str) -> LayerSpec:
+    refuse_misplaced(fields.table(value, where), where, "the first [[layers]]")
+    keys = fields.keyed(value, where, LAYER_KEYS, ALIASES)
+    activation = _activation(keys.get("activation", "linear"), f"{where}: activation")
+    given = keys.get("bias", "weights" not in keys)
+    if isinstance(given, bool):
+        bias = "own" if given else "none"
+    elif isinstance(given, str) and given.isalpha() and not isinstance(given, fields.Typed):
+        bias = fields.choice(given, f"{where}: bias", ("first", "last", "none"))
+    else:
+        bias = "given"
+
+    W = None
+    size = (
+        fields.whole(keys["size"], f"{where}: size", 1, limits.PARAMETERS) if "size" in keys else 0
+    )
+    if "weights" in keys:
+        W, rank = fields.array(keys["weights"], f"{where}: weights")
+        W = W.transposed() if layout == "Wx" or rank < 2 else W  # a flat list is one neuron
+        if size not in (0, W.shape[1]):
+            raise InputError(
+                f"{where} has size = {size}, but weights for {counted(W.shape[1], 'neuron')}. Remove size."
+            )
+        if bias == "own":
+            raise InputError(f"{where}: bias is true. Give its values, such as bias = 0.")
+        size = W.shape[1]
+    elif not size:
+        raise InputError(
+            f"{where} has neither weights nor size. Give its weights, or size = 3 for three random neurons."
+        )
+    if bias != "given":
+        return LayerSpec(size, activation, bias, W)
+
+    b, rank = fields.array(given, f"{where}: bias")
+    if rank and (len(b.entries) != size or 1 not in b.shape):
+        raise InputError(
+            f"{where} has {counted(len(b.entries), 'bias')}, but {counted(size, 'neuron')}. "
+            + (
+                _other_layout(layout)
+                if W and W.shape[0] == len(b.entries)
+                else "Give one bias per neuron."
+            )
+        )
+    return LayerSpec(
+        size, activation, "own", W, Array((1, len(b.entries)), b.entries).spread((1, size))
+    )
+
+
+def _activation(value: Any, where: str) -> Activation:
+    if isinstance(value, str) and re.search(r"\bz\b", value):
+        from chalkgrad.problem.program import formula_activation
+
+        return formula_activation(value, where)
+    return fields.table_entry(value, where, ACTIVATIONS)
+
+
+def _other_layout(layout: str) -> str:
+    if layout == "Wx":
+        return 'If each row is an input, set layout = "xW".'
+    return 'If each row is a neuron, set layout = "Wx".'
+
+
+def fit(
+    specs: list[LayerSpec], inputs: int, layout: str, seed: int
+) -> tuple[Network, dict[str, Array]]:
+    """The network and its starting values, once every shape fits."""
+    layers: list[Layer] = []
+    for n, spec in enumerate(specs, 1):
+        if spec.inputs not in (None, inputs):
+            below = (
+                f"layer {n - 1} has {counted(inputs, 'neuron')}"
+                if layers
+                else f"x has {counted(inputs, 'entry')}"
+            )
+            remedy = "Give each neuron one weight per input."
+            if spec.size == inputs:
+                remedy = _other_layout(layout)
+            elif spec.inputs == inputs + 1 and spec.bias == "none":
+                remedy = 'If one of them is the bias, set bias = "first" or "last".'
+            elif spec.inputs == 1 and not layers:
+                remedy = "If x is a batch, write a row per sample, such as [[1], [2]]."
+            raise InputError(
+                f"layer {n} has {counted(spec.inputs or 0, 'weight')} per neuron, but {below}. {remedy}"
+            )
+        layers.append(Layer(n, inputs, spec.size, spec.activation, spec.bias, drawn=spec.W is None))
+        inputs = spec.size
+
+    network = Network(tuple(layers))
+    count = sum(q.shape[0] * q.shape[1] for q in network.parameters)
+    if count > limits.PARAMETERS:
+        raise InputError(
+            f"the layers have {count:,} parameters, beyond the limit of {limits.PARAMETERS:,}."
+        )
+    values: dict[str, Array] = {}
+    for layer, spec in zip(layers, specs, strict=True):
+        values |= {layer.W.name: spec.W} if spec.W else layer.random_values(seed)
+        values |= {layer.b.name: spec.b} if spec.b else {}
+    return network, values

@@ -1,0 +1,152 @@
+"""A stack of dense layers, and the forward equations that it is shorthand for."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from chalkgrad.calculus import structure
+from chalkgrad.calculus.activations import Activation
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Step, equation
+from chalkgrad.calculus.expressions import Expr, Kind, Quantity
+from chalkgrad.problem.objective import Objective
+from chalkgrad.randomness import Purpose, draw_below, stream_key
+
+Place = tuple[Quantity, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Layer:
+    number: int
+    """From 1."""
+    inputs: int
+    size: int
+    activation: Activation
+    bias: str
+    """`own`, `none`, or inside the weight matrix: `first` or `last`."""
+    drawn: bool = False
+    """Its starting values come from the seed."""
+
+    @property
+    def bias_inside(self) -> bool:
+        return self.bias in ("first", "last")
+
+    @cached_property
+    def W(self) -> Quantity:
+        """Inputs × neurons, with one more row if the bias is inside."""
+        shape = self.inputs + self.bias_inside, self.size
+        return Quantity(f"W{self.number}", shape, "parameter", 2, "W", self.number)
+
+    @cached_property
+    def b(self) -> Quantity:
+        kind: Kind = "parameter" if self.bias == "own" else "value"
+        return Quantity(f"b{self.number}", (1, self.size), kind, 1, "b", self.number)
+
+    @property
+    def parameters(self) -> tuple[Quantity, ...]:
+        return (self.W, self.b) if self.bias == "own" else (self.W,)
+
+    @property
+    def bias_row(self) -> int:
+        """The row of W that holds the biases, if they are inside."""
+        return 0 if self.bias == "first" else self.inputs
+
+    def weight_at(self, source: int, neuron: int) -> Place:
+        """Where the weight from an input to a neuron is kept. Both count from 0."""
+        return self.W, (source + (self.bias == "first"), neuron)
+
+    def bias_at(self, neuron: int) -> Place | None:
+        if self.bias_inside:
+            return self.W, (self.bias_row, neuron)
+        return (self.b, (0, neuron)) if self.bias == "own" else None
+
+    def affine(self, h: Expr) -> Expr:
+        if self.bias_inside:
+            return structure.augment(h, self.bias == "first") @ self.W
+        return h @ self.W + self.b if self.bias == "own" else h @ self.W
+
+    @property
+    def random_grid(self) -> tuple[int, int]:
+        """A random starting value is k/scale, for a whole k from −reach to reach.
+
+        The range is Glorot and Bengio's, ±√(6/(inputs + neurons)), in short decimals.
+        """
+        limit = math.sqrt(6 / (self.inputs + self.size))
+        scale = 100 if limit >= 0.5 else 1000 if limit >= 0.05 else 10_000
+        return max(1, int(limit * scale)), scale
+
+    def random_values(self, seed: int) -> dict[str, Array]:
+        """Draws fill W row by row, and then b."""
+        (reach, scale), key = self.random_grid, stream_key(seed, Purpose.WEIGHTS, self.number - 1)
+        grid = [Fraction(k, scale) for k in range(-reach, reach + 1)]
+        values, first = {}, 1
+        for q in self.parameters:
+            draws = range(first, first := first + q.shape[0] * q.shape[1])
+            values[q.name] = Array(
+                q.shape, tuple(grid[draw_below(key, k, len(grid))] for k in draws)
+            )
+        return values
+
+
+@dataclass(frozen=True)
+class Network:
+    layers: tuple[Layer, ...]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.layers[0].inputs, *(layer.size for layer in self.layers)]
+
+    @property
+    def parameters(self) -> tuple[Quantity, ...]:
+        return tuple(q for layer in self.layers for q in layer.parameters)
+
+    def equations(self, rows: int, batched: bool, objective: Objective | None) -> list[Step]:
+        """The forward pass for `rows` samples, and the loss if there is an objective."""
+
+        def named(
+            stem: str, width: int, kind: Kind = "value", layer: int | None = None
+        ) -> Quantity:
+            return Quantity(
+                f"{stem}{layer or ''}", (rows, width), kind, 2 if batched else 1, stem, layer
+            )
+
+        h, steps = named("x", self.layers[0].inputs, "input"), []
+        for layer in self.layers:
+            z = named("z", layer.size, layer=layer.number)
+            steps.append(equation(z, layer.affine(h)))
+            if layer is self.layers[-1]:
+                h = Quantity("y_hat", z.shape, "value", z.rank, "y_hat", layer.number)
+            else:
+                h = named("h", layer.size, layer=layer.number)
+            steps.append(equation(h, layer.activation(z)))
+        if objective:
+            y = None if objective.loss.targets == "none" else named("y", h.shape[1], "target")
+            loss = objective.reduced(objective.loss(h, y, steps[-1].expression), rows)
+            loss = objective.penalised(loss, [_weights(layer) for layer in self.layers])
+            steps.append(equation(Quantity("L", (1, 1), rank=0, stem="L"), loss))
+        return steps
+
+    def with_bias_names(self, steps: Sequence[Step]) -> list[Step]:
+        """A bias inside its weight matrix still has a gradient and a new value of its own name."""
+        inside = {layer.W: layer for layer in self.layers if layer.bias_inside}
+        names: dict[str, Callable[[str], str]] = {
+            "gradient": "dL/d{}".format,
+            "updated": "{}_new".format,
+        }
+        result = []
+        for step in steps:
+            result.append(step)
+            q = step.target
+            if q.of in inside and q.kind in names:
+                layer = inside[q.of]
+                b = layer.b.derived(names[q.kind](layer.b.name), "working")
+                result.append(
+                    Step(b, structure.row(q, layer.bias_row), step.phase, "bias-inside", aside=True)
+                )
+        return result
+
+
+def _weights(layer: Layer) -> Expr:
+    return structure.without_row(layer.W, layer.bias_row) if layer.bias_inside else layer.W

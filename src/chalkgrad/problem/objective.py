@@ -1,0 +1,34 @@
+"""What is minimised: a loss, its reduction over the batch, and penalties on the weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from chalkgrad.calculus.algebra import plus
+from chalkgrad.calculus.expressions import Const, Expr, apply, total
+from chalkgrad.calculus.losses import Loss
+
+BATCH_MEAN = "1/m"
+"""The name of the constant that makes a sum over the batch a mean."""
+
+
+@dataclass(frozen=True)
+class Objective:
+    loss: Loss
+    reduction: str
+    l2: Fraction
+    l1: Fraction
+
+    def reduced(self, loss: Expr, rows: int) -> Expr:
+        mean = self.reduction == "mean" and rows > 1
+        return Const(Fraction(1, rows), BATCH_MEAN) * loss if mean else loss
+
+    def penalised(self, loss: Expr, weights: Sequence[Expr]) -> Expr:
+        terms = [loss]
+        if self.l2 and weights:
+            terms.append(Const(self.l2, "lambda") / 2 * plus(*(total(w**2) for w in weights)))
+        if self.l1 and weights:
+            terms.append(
+                Const(self.l1, "lambda_1") * plus(*(total(apply("abs", w)) for w in weights))
+            )
+        return plus(*terms)

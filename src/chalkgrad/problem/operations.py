@@ -1,0 +1,218 @@
+"""The operators and functions of the equation language, with the shapes that each accepts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+
+from chalkgrad import limits
+from chalkgrad.calculus import structure
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.algebra import split
+from chalkgrad.calculus.arrays import Shape
+from chalkgrad.calculus.expressions import Call, Expr, apply, is_op, largest, total
+from chalkgrad.errors import counted
+from chalkgrad.problem import fields
+
+
+class Misfit(Exception):
+    """An operation does not apply. The caller adds the place."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """An expression, and whether a user sees it as a number, a vector or a matrix."""
+
+    expr: Expr
+    rank: int
+
+    @property
+    def shape(self) -> Shape:
+        return self.expr.shape
+
+    @property
+    def scalar(self) -> bool:
+        return self.shape == (1, 1)
+
+    def __str__(self) -> str:
+        m, n = self.shape
+        return ("a number", f"a vector of {counted(n, 'entry')}", f"a {m}×{n} matrix")[self.rank]
+
+
+OPERATORS = {
+    "+": "add",
+    "-": "sub",
+    "−": "sub",
+    "/": "div",
+    "^": "pow",
+    "**": "pow",
+} | dict.fromkeys("*·×⊙", "mul")
+
+
+def entrywise(name: str, a: Term, b: Term) -> Term:
+    bias_row = name in ("add", "sub") and a.shape[1] == b.shape[1] and 1 in (a.shape[0], b.shape[0])
+    if not (a.shape == b.shape or a.scalar or b.scalar or bias_row):
+        remedy = "For a matrix product, write @." if name == "mul" else "They need the same shape."
+        raise Misfit(f"{a} and {b} do not fit entry by entry. {remedy}")
+    left = a.expr.operands if name == "add" and is_op(a.expr, "add") else (a.expr,)
+    return Term(apply(name, *left, b.expr), max(a.rank, b.rank))
+
+
+def product(a: Term, b: Term) -> Term:
+    """A vector is a column on the right of @ and a row on its left, as in NumPy."""
+    if not a.rank or not b.rank:
+        raise Misfit(
+            f"@ multiplies vectors and matrices, but here are {a} and {b}. Write * instead."
+        )
+    if b.rank == 1 and a.shape[1] == b.shape[1]:
+        return Term(b.expr @ a.expr.T, 1) if a.rank == 2 else Term(a.expr @ b.expr.T, 0)
+    if b.rank == 2 and a.shape[1] == b.shape[0]:
+        return Term(a.expr @ b.expr, a.rank)
+    if (a.rank, b.rank, b.shape[0]) == (1, 2, 1):  # a column times a row: the outer product
+        return Term(a.expr.T @ b.expr, 2)
+    inner = b.shape[1] if b.rank == 1 else b.shape[0]
+    raise Misfit(
+        f"{a} @ {b} does not fit: the inner sizes are {a.shape[1]} and {inner}. Is a transpose missing?"
+    )
+
+
+def transpose(a: Term) -> Term:
+    """A vector becomes a matrix of one row."""
+    return Term(a.expr.T if a.rank == 2 else a.expr, 2 if a.rank else 0)
+
+
+def indexed(a: Term, indices: Sequence[Fraction]) -> Term:
+    sizes = a.shape[2 - a.rank :]
+    if len(indices) > a.rank:
+        raise Misfit(
+            f"{a} does not take {len(indices)} {'index' if len(indices) == 1 else 'indices'}."
+        )
+    for index, size in zip(indices, sizes, strict=False):
+        if index.denominator != 1 or not 1 <= index <= size:
+            raise Misfit(f"{a} has no place {index}. Count from 1 to {size}.")
+    places = [int(index) - 1 for index in indices]
+    if len(places) < a.rank:
+        return Term(structure.row(a.expr, places[0]), 1)
+    i, j = [0, *places][-2:]
+    return Term(structure.pick(a.expr, (i, j), ",".join(map(str, indices))), 0)
+
+
+def constant(term: Term, name: str) -> Fraction:
+    expr = term.expr
+    if is_op(expr, "div") and (below := constant(Term(expr.operands[1], 0), name)):
+        return constant(Term(expr.operands[0], 0), name) / below
+    value, rest = split(expr)
+    if rest is not None:
+        raise Misfit(f"{name} must be a plain number.")
+    return value
+
+
+def _count(term: Term | int, name: str, least: int) -> int:
+    value = Fraction(term) if isinstance(term, int) else constant(term, name)
+    if value.denominator != 1 or not least <= value <= limits.PARAMETERS:
+        raise Misfit(
+            f"{name} is {value}, but must be a whole number from {least} to {limits.PARAMETERS:,}."
+        )
+    return int(value)
+
+
+def _pair(x: Term, count: int, across_rows: int) -> Shape:
+    """A vector has one row, along which nothing slides."""
+    return count if x.rank == 2 else across_rows, count
+
+
+def _slide(x: Term, window: Shape, stride: Shape, padding: Shape) -> None:
+    m, n = structure.output_shape(x.shape, window, stride, padding)
+    if not x.rank or min(m, n) < 1:
+        raise Misfit(
+            f"a window of {'×'.join(map(str, window[2 - max(x.rank, 1) :]))} does not fit in {x}."
+        )
+    if m * n * window[0] * window[1] > limits.PARAMETERS:
+        raise Misfit(f"the windows hold more than the limit of {limits.PARAMETERS:,} entries.")
+
+
+def _conv(x: Term, kernel: Term, stride: Term | int = 1, padding: Term | int = 0) -> Term:
+    if x.rank != kernel.rank:
+        raise Misfit(f"conv needs two vectors or two matrices, but here are {x} and {kernel}.")
+    steps, zeros = (
+        _pair(x, _count(stride, "stride", 1), 1),
+        _pair(x, _count(padding, "padding", 0), 0),
+    )
+    _slide(x, kernel.shape, steps, zeros)
+    return Term(structure.conv(x.expr, kernel.expr, steps, zeros), x.rank)
+
+
+def _pool(
+    pool: Callable[[Expr, Shape, Shape], Expr],
+    x: Term,
+    size: Term | int = 2,
+    stride: Term | None = None,
+) -> Term:
+    window, steps = (
+        _pair(x, _count(size, "size", 1), 1),
+        _pair(x, _count(stride or size, "stride", 1), 1),
+    )
+    _slide(x, window, steps, (0, 0))
+    return Term(pool(x.expr, window, steps), x.rank)
+
+
+def _concat(*parts: Term, axis: Term | int = 0) -> Term:
+    """Vectors end to end. Matrices one above another, or side by side with axis=1, as in NumPy."""
+    rank = max(1, *(part.rank for part in parts))
+    stacked = rank == 2 and not _count(axis, "axis", 0)
+    if len({part.shape[stacked] for part in parts}) > 1:
+        need = "columns (axis=1 joins side by side)" if stacked else "rows"
+        raise Misfit(
+            f"concat cannot join {' and '.join(map(str, parts))}: they need as many {need}."
+        )
+    return Term(
+        (structure.stack if stacked else structure.concat)(*(part.expr for part in parts)), rank
+    )
+
+
+def _extreme(name: str, a: Term, b: Term | None = None, *more: Term) -> Term:
+    if b is None:
+        return Term(largest(a.expr) if name == "max" else -largest(-a.expr), 0)
+    return _extreme(name, entrywise(name, a, b), *more) if more else entrywise(name, a, b)
+
+
+def _mean(a: Term) -> Term:
+    return Term(a.expr if a.scalar else Fraction(1, a.shape[0] * a.shape[1]) * total(a.expr), 0)
+
+
+def _simple(name: str, a: Term) -> Term:
+    return Term(apply(name, a.expr), a.rank)
+
+
+def _activate(name: str, z: Term, /, *values: Term, **named: Term) -> Term:
+    activation = ACTIVATIONS[name]
+    given = dict(zip(activation.options, values, strict=False)) | named
+    if len(values) > len(activation.options) or given.keys() - activation.options.keys():
+        raise Misfit(f"write {name.replace('-', '_')}({', '.join(['z', *activation.options])}).")
+    options = {**activation.options, **{key: constant(term, key) for key, term in given.items()}}
+    call: Call = replace(activation, options=options)(z.expr)
+    return Term(call, z.rank)
+
+
+FUNCTIONS: dict[str, Callable[..., Term]] = {
+    **{name: partial(_simple, name) for name in ("exp", "log", "sqrt", "abs")},
+    "ln": partial(_simple, "log"),
+    "max": partial(_extreme, "max"),
+    "min": partial(_extreme, "min"),
+    "sum": lambda a: Term(total(a.expr), 0),
+    "mean": _mean,
+    "transpose": transpose,
+    "flatten": lambda a: Term(structure.flatten(a.expr), 1),
+    "concat": _concat,
+    **dict.fromkeys(("conv", "conv1d", "conv2d"), _conv),
+    "maxpool": partial(_pool, structure.maxpool),
+    "avgpool": partial(_pool, structure.avgpool),
+}
+
+
+def function(name: str) -> Callable[..., Term] | None:
+    """Any function but a loss, however its name is spelt."""
+    activation = fields.look_up(name, ACTIVATIONS)
+    return fields.look_up(name, FUNCTIONS) or (
+        partial(_activate, activation.name) if activation else None
+    )

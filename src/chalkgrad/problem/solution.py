@@ -1,0 +1,166 @@
+"""A problem worked out: the value of every quantity, over one or several updates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from chalkgrad import limits
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.digits import plain, written
+from chalkgrad.calculus.evaluate import StepFailed, Values, evaluate, value_of
+from chalkgrad.calculus.expressions import Call, Quantity, is_op, walk
+from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.calculus.precision import PRECISIONS, Run, Unsettled, settled, working
+from chalkgrad.errors import InputError
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.samples import check_targets
+
+LARGE = 1_000_000
+"""Past this many operations, the precision is raised to 150 digits at the most."""
+
+
+@dataclass(frozen=True, eq=False)
+class Worked:
+    """One update."""
+
+    number: int
+    """From 1, counting those that a trained problem has behind it."""
+    rows: Sequence[int]
+    """Its samples, counted from 0."""
+    derivation: Derivation
+    values: Values
+    """Every given and every step's result."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    problem: Problem
+    updates: tuple[Worked, ...]
+    after: Values | None
+    """The last batch run forward again with the new parameters, if there are any."""
+    round_to: int | None = None
+
+
+def carried(derivation: Derivation, values: Values) -> dict[str, Array]:
+    """The parameters and the optimiser's state that an update hands to the next."""
+    return {old.name: values[new.name] for old, new in derivation.updated.items()}
+
+
+def solve(problem: Problem, steps: int = 1, round_to: int | None = None) -> Solution:
+    """Work out `steps` updates. With `round_to`, round every result as a person would."""
+    steps = fields.whole(steps, "steps", 1, limits.STEPS)
+    if steps > 1 and problem.learning_rate is None:
+        raise problem.error(
+            f"{steps} steps need a learning_rate. Set one, such as learning_rate = 0.1."
+        )
+    work = _refuse_too_much(problem, steps)
+    numbers = range(problem.steps_done + 1, problem.steps_done + steps + 1)
+    rows = [problem.schedule.rows(number) for number in numbers]
+    derivations = [problem.derivation(len(batch)) for batch in rows]
+    start, givens = (
+        _as_read(problem.values, round_to),
+        [_as_read(problem.givens(n), round_to) for n in numbers],
+    )
+    run: Run = []
+
+    def compute() -> Run:
+        nonlocal run
+        run, state = [], dict(start)
+        for derivation, batch in zip(derivations, givens, strict=True):
+            run.append(evaluate(derivation.steps, state | batch, round_to=round_to))
+            state |= carried(derivation, run[-1])
+        if problem.learning_rate is not None:
+            run.append(
+                evaluate(derivations[-1].phase("forward"), state | givens[-1], round_to=round_to)
+            )
+        return run
+
+    try:
+        _check_losses(problem, derivations[0], start | givens[0])
+        run = settled(compute, PRECISIONS if work < LARGE else PRECISIONS[:3])
+    except StepFailed as failure:
+        raise _failure(problem, failure, len(run), steps, round_to) from None
+    except Unsettled as failure:
+        raise problem.error(
+            f"in step {numbers[min(failure.index, steps - 1)]}, {failure}: it depends too sharply on rounding. "
+            "Ask for fewer steps, or lower the learning_rate."
+        ) from None
+    updates = tuple(map(Worked, numbers, rows, derivations, run))
+    return Solution(problem, updates, run[-1] if len(run) > steps else None, round_to)
+
+
+def _as_read(values: Values, round_to: int | None) -> dict[str, Array]:
+    """A person with a calculator starts from the digits that are printed."""
+    if round_to is None:
+        return dict(values)
+    return {
+        name: value.map(lambda x: Fraction(written(x, round_to)[0]))
+        for name, value in values.items()
+    }
+
+
+def _refuse_too_much(problem: Problem, steps: int) -> int:
+    work = kept = 0
+    for step in problem.derivation().steps:
+        kept += steps * step.target.shape[0] * step.target.shape[1]
+        for x in walk(step.expression):
+            for part in walk(x.body) if isinstance(x, Call) else [x] if x.operands else []:
+                inner = part.operands[0].shape[1] if is_op(part, "matmul") else 1
+                work += steps * part.shape[0] * part.shape[1] * inner
+    if work > limits.WORK or kept > limits.VALUES:
+        raise problem.error(
+            f"this takes {work:,} operations and makes {kept:,} numbers; the limits for exact work are "
+            f"{limits.WORK:,} and {limits.VALUES:,}. Ask for fewer steps or a smaller batch_size, or use train."
+        )
+    return work
+
+
+def _check_losses(problem: Problem, derivation: Derivation, givens: Values) -> None:
+    """Targets and probabilities in a user's own equations can only be checked by their values."""
+    if problem.network and problem.network.layers[-1].activation.label != "f":
+        return
+    for step in derivation.phase("forward"):
+        for call in walk(step.expression):
+            if (
+                not isinstance(call, Call)
+                or call.kind != "loss"
+                or (loss := LOSSES[call.name]).targets in ("any", "none")
+            ):
+                continue
+            with working():
+                values = evaluate(
+                    derivation.needed_for(x for x in walk(call) if isinstance(x, Quantity)), givens
+                )
+                p, y = (value_of(argument, values) for argument in call.args)
+            try:
+                check_targets(loss, y, "the target")
+                for x in p.entries if loss.partner else ():
+                    if not 0 <= x <= 1:
+                        raise InputError(
+                            f"{loss.name} needs probabilities, but gets {plain(x)}. Apply {loss.partner} first."
+                        )
+            except InputError as error:
+                raise _at(problem, step, str(error)) from None
+
+
+def _failure(
+    problem: Problem, failure: StepFailed, done: int, steps: int, round_to: int | None
+) -> InputError:
+    when = (
+        "after the update, "
+        if done == steps
+        else f"in step {problem.steps_done + done + 1}, "
+        if done
+        else ""
+    )
+    remedy = "Lower the learning_rate" if done else "Change the inputs or the starting values"
+    if round_to is not None:
+        remedy += ", or keep more digits"
+    return _at(problem, failure.step, f"{when}{failure}. {remedy}.")
+
+
+def _at(problem: Problem, step: Step, message: str) -> InputError:
+    where, _, excerpt = (step.equation or step).place.partition("\n")
+    return problem.error(f"{where}: {message}\n{excerpt}" if where else message)
