@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.digits import plain
@@ -12,6 +12,12 @@ from chalkgrad.calculus.losses import Loss
 from chalkgrad.errors import InputError, counted
 from chalkgrad.problem import fields
 from chalkgrad.randomness import Purpose, Stream
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,16 @@ class Samples:
 
     def take(self, rows: Sequence[int]) -> tuple[Array, Array | None]:
         return _rows(self.x, rows), self.y and _rows(self.y, rows)
+
+    def arrays(self) -> "tuple[Floats, Floats | None]":
+        """The training rows in float64: x is (count, inputs), and y is (count, outputs)."""
+        return _floats(self.x), self.y and _floats(self.y)
+
+
+def _floats(values: Array) -> "Floats":
+    import numpy as np
+
+    return np.array(values.entries, dtype=np.float64).reshape(values.shape)
 
 
 def _rows(values: Array, rows: Sequence[int]) -> Array:
