@@ -1,0 +1,1 @@
+"""Training: the derivation printed as a program, and the runs and sweeps that use it."""

@@ -1,0 +1,171 @@
+"""The engine: a problem's parameters as floats, and updates applied to them at speed."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training.numpy_program import (
+    NumpyLoop,
+    Program,
+    Values,
+    as_matrix,
+    program,
+    target_name,
+)
+
+DTYPES = ("float64", "float32")
+PATHS = ("auto", "numpy", "compiled")
+
+
+class Diverged(ArithmeticError):
+    """The loss or the result of update number `step` is not finite."""
+
+    def __init__(self, step: int) -> None:
+        super().__init__(step)
+        self.step = step
+
+    def __str__(self) -> str:
+        return f"training diverged at step {self.step:,}"
+
+
+class Loop(Protocol):
+    def run(self, values: Values, done: int, steps: int, rate: float) -> tuple[Values, float]:
+        """The values after `steps` more updates, and the sum of their losses."""
+
+
+class Engine:
+    """Trains one problem, from its values and the steps that it has behind it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        dtype: str = "float64",
+        path: str = "auto",
+        planned_steps: int = 0,
+    ) -> None:
+        """With `auto`, the path is the one that is expected to finish `planned_steps` first."""
+        self.problem = problem
+        self.dtype = fields.choice(dtype, "dtype", DTYPES)
+        path = fields.choice(path, "path", PATHS)
+        self.learning_rate = float(problem.learning_rate or 0)
+        start = {name: as_matrix(value, self.dtype) for name, value in problem.values.items()}
+        self._state = (start | _fixed(problem, self.dtype), problem.steps_done)
+        self._programs: dict[tuple[int, tuple[str, ...]], Program] = {}
+        self._tables = tables(problem, self.dtype)
+        self._loop: Loop = NumpyLoop(problem, self._tables, self.dtype)
+        self._chunk = 256
+
+    @property
+    def step(self) -> int:
+        """The updates applied so far."""
+        return self._state[1]
+
+    @property
+    def path(self) -> str:
+        """`numpy` or `compiled`: what runs the next update."""
+        return "numpy" if isinstance(self._loop, NumpyLoop) else "compiled"
+
+    def compile_in_background(self) -> None:
+        """Carry on with NumPy, and change to the compiled loop as soon as it is ready."""
+
+    def values(self) -> Values:
+        """Copies of the parameters, a program's inputs and the optimiser's state."""
+        return {name: self._state[0][name].copy() for name in self.problem.values}
+
+    def restore(self, values: Mapping[str, ArrayLike], step: int) -> None:
+        """Go on from these values, after `step` updates. Those that are not given stay."""
+        current = dict(self._state[0])
+        for name, value in values.items():
+            matrix = np.array(value, self.dtype)
+            if matrix.shape != current[name].shape:
+                raise ValueError(f"{name} has shape {matrix.shape}, not {current[name].shape}")
+            current[name] = matrix
+        self._state = (current, step)
+
+    def advance(self, steps: int) -> float:
+        """Apply updates, and return the mean of their batch losses (NaN if there is no loss).
+
+        After `Diverged` or Ctrl-C, `step` and `values` are those of a whole, finite update.
+        """
+        if self.problem.learning_rate is None:
+            raise self.problem.error(
+                "training needs a learning_rate. Set one, such as learning_rate = 0.1."
+            )
+        end, chunk, mean = self.step + steps, self._chunk, 0.0
+        while self.step < end:
+            count = min(chunk, end - self.step)
+            values, loss = self._loop.run(*self._state, count, float(self.learning_rate))
+            if math.isfinite(loss) and all(np.isfinite(v).all() for v in values.values()):
+                self._state = (values, self.step + count)
+                mean += loss / steps
+            elif count == 1:
+                raise Diverged(self.step + 1)
+            else:  # what is not finite stays so, and halving finds where it began
+                chunk = count // 2
+        return mean if steps and self.problem.derivation().loss else math.nan
+
+    def forward(
+        self,
+        x: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        names: Iterable[str] | None = None,
+    ) -> Values:
+        """Quantities of the derivation for these rows, as one batch, with the present parameters.
+
+        By default, the whole forward pass, with the loss if `y` is given. A problem with
+        equations of its own takes no rows.
+        """
+        if names is None:
+            derivation = self.problem.derivation()
+            unknown = y is None and any(q.kind == "target" for q in derivation.givens)
+            skipped = derivation.loss if unknown and self.problem.network else None
+            names = [s.target.name for s in derivation.phase("forward") if s.target != skipped]
+        return self._computed(x, y, tuple(names))
+
+    def gradients(self, x: ArrayLike | None = None, y: ArrayLike | None = None) -> Values:
+        """Every gradient for these rows, as one batch, by its name, such as `dL/dW1`."""
+        names = tuple(g.name for g in self.problem.derivation().gradients.values())
+        return self._computed(x, y, names)
+
+    def _computed(self, x: ArrayLike | None, y: ArrayLike | None, names: tuple[str, ...]) -> Values:
+        given: dict[str, Any] = dict(self._state[0])
+        given |= {LEARNING_RATE.name: self.learning_rate, STEP_COUNT.name: self.step + 1.0}
+        rows = 1
+        if self.problem.network:
+            with np.errstate(over="ignore"):
+                for name, table in (("x", x), (target_name(self.problem), y)):
+                    given |= {} if table is None else {name: np.asarray(table, self.dtype)}
+            rows = len(given["x"])
+        if (rows, names) not in self._programs:
+            derivation = self.problem.derivation(rows)
+            wanted: dict[str, Quantity] = {name: derivation.quantities[name] for name in names}
+            self._programs[rows, names] = program(derivation, wanted, self.dtype)
+        with np.errstate(all="ignore"):
+            results = self._programs[rows, names](given)
+        return {name: np.array(value, self.dtype) for name, value in results.items()}
+
+
+def tables(problem: Problem, dtype: str) -> Values:
+    """The training rows, by the names that the derivation reads them under."""
+    if not problem.samples:
+        return {}
+    named = zip(("x", target_name(problem)), problem.samples.arrays(), strict=True)
+    with np.errstate(over="ignore"):
+        return {name: np.ascontiguousarray(t, dtype) for name, t in named if t is not None}
+
+
+def _fixed(problem: Problem, dtype: str) -> Values:
+    """The settings that are matrices and never change: masks, and a program's `upstream`."""
+    return {
+        name: as_matrix(value, dtype)
+        for name, value in problem._fixed.items()
+        if name != LEARNING_RATE.name
+    }

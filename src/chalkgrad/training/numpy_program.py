@@ -1,0 +1,115 @@
+"""A derivation run as a NumPy program."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Derivation
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.samples import Schedule
+from chalkgrad.randomness import Purpose, draw_below, stream_key
+from chalkgrad.training.numpy_source import Identifiers, NumpyPrinter
+
+Matrix = NDArray[np.floating[Any]]
+Values = dict[str, Matrix]
+"""Quantities' values, by name, in the inner orientation."""
+Program = Callable[[Mapping[str, Any]], Values]
+
+
+def as_matrix(value: Array, dtype: str = "float64") -> Matrix:
+    with np.errstate(over="ignore"):
+        return np.array(value.entries, dtype=np.float64).astype(dtype).reshape(value.shape)
+
+
+def program(derivation: Derivation, wanted: Mapping[str, Quantity], dtype: str) -> Program:
+    """A function from the givens to `wanted`, which computes nothing else."""
+    names = Identifiers(["given", "program"])
+    printer, steps = NumpyPrinter(names), derivation.needed_for(wanted.values())
+    read = dict.fromkeys([*(q for step in steps for q in step.reads), *wanted.values()])
+    lines = [
+        f"{names[q.name]} = given[{q.name!r}]" for q in read if q.name not in derivation.step_of
+    ]
+    cast = "{}" if dtype == "float64" else f"np.asarray({{}}, {dtype!r})"
+    for step in steps:
+        lines += (f"{name} = {cast.format(source)}" for name, source in printer.statements(step))
+    results = ", ".join(f"{key!r}: {names[q.name]}" for key, q in wanted.items())
+    scope: dict[str, Any] = {"np": np, "math": math, **printer.settings}
+    exec("\n    ".join(["def program(given):", *lines, f"return {{{results}}}"]), scope)
+    function: Program = scope["program"]
+    return function
+
+
+def target_name(problem: Problem) -> str:
+    """What the derivation calls the second table of a problem's samples."""
+    return "upstream" if "upstream" in problem.keys else "y"
+
+
+def shuffled(schedule: Schedule, epoch: int) -> NDArray[np.intp]:
+    """`Stream.permutation`, with all its draws made at once."""
+    count = schedule.count
+    key = stream_key(schedule.seed, Purpose.SHUFFLE, epoch)
+    draws: Any = np.arange(1, count, dtype=np.uint64)
+    places: Any = draw_below(key, draws, count + 1 - draws)
+    order = list(range(count))
+    for i, j in zip(range(count - 1, 0, -1), places.tolist(), strict=True):
+        order[i], order[j] = order[j], order[i]
+    return np.array(order)
+
+
+class NumpyLoop:
+    """Updates, one call of the program each."""
+
+    def __init__(self, problem: Problem, tables: Values, dtype: str) -> None:
+        """`tables` hold a row per sample."""
+        self.problem, self.tables, self.dtype = problem, tables, dtype
+        self._programs: dict[int, Program] = {}
+        self._epoch, self._order = -1, np.arange(0)
+
+    def run(self, values: Values, done: int, steps: int, rate: float) -> tuple[Values, float]:
+        """The values after `steps` more updates, and the sum of their losses."""
+        given: dict[str, Any] = {**values, LEARNING_RATE.name: rate}
+        loss, size = 0.0, 1
+        with np.errstate(all="ignore"):
+            for step in range(done, done + steps):
+                rows = self._rows(step)
+                for name, table in self.tables.items():
+                    given[name] = table[rows]
+                    size = len(given[name])
+                given[STEP_COUNT.name] = float(step + 1)
+                given.update(self._program(size)(given))
+                if _LOSS in given:
+                    loss += given[_LOSS].item()
+        return {name: given[name] for name in values}, loss
+
+    def _rows(self, done: int) -> slice | NDArray[np.intp]:
+        schedule = self.problem.schedule
+        epoch, batch = divmod(done, schedule.per_epoch)
+        rows = slice(batch * schedule.batch_size, (batch + 1) * schedule.batch_size)
+        if not schedule.shuffle or schedule.per_epoch == 1:
+            return rows
+        if epoch != self._epoch:
+            self._order, self._epoch = shuffled(schedule, epoch), epoch
+        return self._order[rows]
+
+    def _program(self, rows: int) -> Program:
+        if rows not in self._programs:
+            derivation = self.problem.derivation(rows)
+            wanted = {old.name: new for old, new in derivation.updated.items()}
+            wanted |= {_LOSS: derivation.loss} if derivation.loss else {}
+            self._programs[rows] = program(derivation, wanted, self.dtype)
+        return self._programs[rows]
+
+
+_LOSS = "the loss"
+
+
+def batch_sizes(schedule: Schedule) -> Sequence[int]:
+    """That of a full batch, and that of the last if it is short."""
+    short = schedule.count % schedule.batch_size
+    return [schedule.batch_size, short] if short else [schedule.batch_size]

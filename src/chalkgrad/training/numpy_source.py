@@ -1,0 +1,172 @@
+"""Steps of a derivation, printed as NumPy statements."""
+
+import builtins
+import keyword
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.evaluate import value_of
+from chalkgrad.calculus.expressions import Call, Const, Expr, Op, Quantity
+from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.calculus.primitives import ARRAY_PRIMITIVES, primitive
+from chalkgrad.problem.objective import BATCH_MEAN
+
+TERMS_IN_A_LINE = 50
+"""Python cannot compile a sum of thousands of terms."""
+
+
+class Identifiers:
+    """A distinct, plain Python name for each name of a quantity, whatever a user typed."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._given: dict[str, str] = {}
+        self._taken = {"np", "math", *reserved, *keyword.kwlist, *dir(builtins)}
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._given:
+            self._given[name] = self.fresh(name)
+        return self._given[name]
+
+    def fresh(self, hint: str) -> str:
+        stem = re.sub(r"\W+", "_", hint, flags=re.ASCII).strip("_")
+        name = stem = stem if stem[:1].isalpha() else f"v{stem}"
+        number = 1
+        while name in self._taken:
+            name = f"{stem}_{(number := number + 1)}"
+        self._taken.add(name)
+        return name
+
+
+def run_form(call: Call) -> Expr:
+    """What is computed for a call."""
+    return call.stable or call.body
+
+
+def is_setting(x: Expr) -> bool:
+    """A named constant that a user may change, such as the momentum."""
+    return isinstance(x, Const) and x.name not in ("", BATCH_MEAN)
+
+
+def literal(value: float) -> str:
+    if not math.isfinite(value):
+        return f'float("{value}")'
+    return f"({value!r})" if value < 0 else repr(value)
+
+
+class NumpyPrinter:
+    """Every quantity is a matrix, but for the learning rate and the step count."""
+
+    def __init__(self, names: Identifiers) -> None:
+        self.names = names
+        self.settings: dict[str, float] = {}
+        """The named constants that the statements read, by identifier."""
+
+    def statements(self, step: Step) -> Iterator[tuple[str, str]]:
+        """Assignments, as name and source. The last is to the step's target."""
+        self._uses: Counter[int] = Counter()
+        self._printed: dict[int, str] = {}
+        self._numbers: set[int] = set()
+        self._working: list[tuple[str, str]] = []
+        self._count(step.expression)
+        source = self._matrix(step.expression)
+        yield from self._working
+        yield self.names[step.target.name], source
+
+    def _count(self, x: Expr) -> None:
+        self._uses[id(x)] += 1
+        if self._uses[id(x)] == 1:
+            for part in self._parts(x):
+                self._count(part)
+
+    def _parts(self, x: Expr) -> Sequence[Expr]:
+        return [run_form(x)] if isinstance(x, Call) and x.name not in _SLICES else x.operands
+
+    def _matrix(self, x: Expr) -> str:
+        source = self._source(x)
+        return f"np.full((1, 1), {source})" if id(x) in self._numbers else source
+
+    def _source(self, x: Expr) -> str:
+        if id(x) not in self._printed:
+            source = self._form(x)
+            shared = self._uses[id(x)] > 1 and x.operands and not source.isidentifier()
+            self._printed[id(x)] = self._kept(source) if shared else source
+        return self._printed[id(x)]
+
+    def _kept(self, source: str) -> str:
+        self._working.append((self.names.fresh("part"), source))
+        return self._working[-1][0]
+
+    def _form(self, x: Expr) -> str:
+        if isinstance(x, Const) or x in (LEARNING_RATE, STEP_COUNT):
+            self._numbers.add(id(x))
+        if isinstance(x, Quantity):
+            return self.names[x.name]
+        if isinstance(x, Const):
+            return self._constant(x)
+        if isinstance(x, Call) and x.name in _SLICES:
+            return _SLICES[x.name](x, self._matrix(x.args[0]))
+        if isinstance(x, Op) and x.name in ARRAY_PRIMITIVES:
+            return self._array(x, [self._matrix(a) for a in x.args])
+        parts = self._parts(x)
+        args = [self._source(part) for part in parts]
+        if all(id(part) in self._numbers for part in parts):
+            self._numbers.add(id(x))
+            if _is_plain(x):  # Python would raise on 1/0, where NumPy carries on
+                return literal(float(value_of(x, {}, FLOATS).entries[0]))
+        if not isinstance(x, Op):
+            return args[0]
+        if x.name != "add":
+            return primitive(x).numpy(x, args)
+        while len(args) > TERMS_IN_A_LINE:
+            args[:TERMS_IN_A_LINE] = [self._kept(" + ".join(args[:TERMS_IN_A_LINE]))]
+        return f"({' + '.join(args)})"
+
+    def _array(self, x: Op, args: Sequence[str]) -> str:
+        return primitive(x).numpy(x, args)
+
+    def _constant(self, x: Const) -> str:
+        if not is_setting(x):
+            return literal(float(x.value))
+        name = self.names[f"{x.name} "]  # no quantity's name ends in a space
+        self.settings[name] = float(x.value)
+        return name
+
+
+def _is_plain(x: Expr) -> bool:
+    """Made of unnamed numbers alone."""
+    if isinstance(x, Const):
+        return not x.name
+    parts = [run_form(x)] if isinstance(x, Call) else x.operands
+    return bool(parts) and all(map(_is_plain, parts))
+
+
+def _augment(call: Call, h: str) -> str:
+    return f"np.insert({h}, {0 if call.label == 'first' else call.shape[1] - 1}, 1, axis=1)"
+
+
+def _augment_back(call: Call, g: str) -> str:
+    assert isinstance(call.body, Op)
+    return f"{g}[:, 1:]" if call.body.indices[0] < 0 else f"{g}[:, :-1]"
+
+
+def _weights(call: Call, W: str) -> str:
+    assert isinstance(call.body, Op)
+    return f"{W}[1:]" if call.body.indices[0] else f"{W}[:-1]"
+
+
+def _weights_back(call: Call, g: str) -> str:
+    assert isinstance(call.body, Op)
+    return f"np.insert({g}, {0 if call.body.indices[0] else call.shape[0] - 1}, 0, axis=0)"
+
+
+_SLICES: dict[str, Callable[[Call, str], str]] = {
+    "augment": _augment,
+    "augment-back": _augment_back,
+    "weights": _weights,
+    "weights-back": _weights_back,
+}
+"""Short forms for a bias inside its matrix, whose bodies list an index for every entry."""
