@@ -6,9 +6,24 @@ KEYS: dict[str, tuple[str, str]] = {
     "format": ("The version of the file format", "1"),
     "title": ("A heading", "none"),
     "credit": ("Where the numbers come from, printed under the heading", "none"),
-    "seed": ("The seed of everything random", "0"),
+    "seed": ("The seed of the starting weights and the shuffles", "0"),
+    "redraw": ("Draw every weight and bias from the seed, in place of those given", "false"),
     "x": ("One sample, or one row per sample", ""),
     "y": ("The targets. A single output may be a bare number", "none: the forward pass only"),
+    "data": ("In place of `x` and `y`: a built-in data set, a table's path, or its rows", ""),
+    "target": ("The table's target columns", "the last column"),
+    "columns": ("The table's input columns", "all but the targets"),
+    "sheet": ("The sheet of a workbook", "the first with a table"),
+    "decimal": ('The table\'s decimal mark, `"."` or `","`', "what its numbers show"),
+    "points": ("The rows of a built-in data set", "its own number"),
+    "noise": ("The noise in a built-in data set", "0"),
+    "features": ('The network\'s inputs, such as `"x1"`, `"x1^2"`, `"sin(x2)"`', "the columns"),
+    "holdout": ("The share of the rows that is kept out of training, to test on", "0"),
+    "data_seed": ("The seed of a built-in data set, and of which rows are held out", "0"),
+    "scale": (
+        "`standard`, `range` or `none`; in a trained file, each centre and spread",
+        "`standard` for a table with random first weights, else `none`",
+    ),
     "classes": ("The labels in output order, so that `y` may hold labels", "none"),
     "upstream": ("In place of `y` and `loss`: a given ∂L/∂ŷ", "none"),
     "loss": ("A name, or a table of a name and options", "`half-squared`"),
@@ -43,7 +58,16 @@ LAYER_KEYS: dict[str, tuple[str, str]] = {
     "activation": ("A name, a table of a name and options, or a formula in `z`", "`linear`"),
 }
 
-ALIASES = {"optimiser": "optimizer", "biases": "bias", "layer": "layers"}
+ALIASES = {"optimiser": "optimizer", "biases": "bias", "layer": "layers", "targets": "target"}
 
-LAYERS_ONLY = ("x", "y", "classes", "loss", "batch_size", "shuffle", "layout", "layers")
+SOURCE = ("data", "sheet", "decimal", "points", "noise")
+"""Keys that say where a table comes from."""
+
+SAMPLES = (
+    *(*SOURCE, "x", "y", "classes", "target", "columns"),
+    *("features", "holdout", "scale", "data_seed"),
+)
+"""Keys that the samples are made from."""
+
+LAYERS_ONLY = (*SAMPLES, "loss", "batch_size", "shuffle", "layout", "layers", "redraw")
 """Keys that mean nothing beside `forward`."""

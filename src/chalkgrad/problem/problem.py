@@ -1,5 +1,7 @@
 """A problem: everything that is given, validated once."""
 
+import copy
+import dataclasses
 from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
@@ -19,7 +21,8 @@ from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYERS_ONLY
 from chalkgrad.problem.layers import fit, read_layers
 from chalkgrad.problem.network import Network
 from chalkgrad.problem.objective import Objective
-from chalkgrad.problem.samples import Samples, Schedule, read_samples
+from chalkgrad.problem.samples import Samples, Schedule
+from chalkgrad.problem.sampling import Sampled, read_samples
 
 if TYPE_CHECKING:
     from chalkgrad.problem.program import Program
@@ -38,6 +41,11 @@ class Problem:
     samples: Samples | None = None
     values: dict[str, Array]
     """The parameters, a program's inputs and the optimiser's state, before the next update."""
+    fixed: dict[str, Array]
+    """The settings that are the same in every update."""
+    folder: Path | None
+    """Where the path of a table starts. None if the problem may not read files."""
+    _sampled: Sampled | None = None
 
     def __init__(
         self,
@@ -49,9 +57,22 @@ class Problem:
     ) -> None:
         """`origin` names the problem in messages, and `path` is its file, if it has one."""
         self.origin, self.path = origin, path
+        own_file = path and not path.is_relative_to(Path(__file__).parent)
+        self.folder = path.absolute().parent if path and own_file else Path.cwd()
+        self._load({**(keys or {}), **more})
+
+    @classmethod
+    def confined(cls, keys: Mapping[str, Any], origin: str = "") -> "Problem":
+        """A problem from a browser or a link. Neither it nor a copy of it ever reads a file."""
+        problem = cls.__new__(cls)
+        problem.origin, problem.path, problem.folder = origin, None, None
+        problem._load(keys)
+        return problem
+
+    def _load(self, keys: Mapping[str, Any]) -> None:
         self._derivations: dict[int, Derivation] = {}
         try:
-            self._read({**(keys or {}), **more})
+            self._read(keys)
         except InputError as error:
             raise self.error(str(error)) from None
 
@@ -60,7 +81,14 @@ class Problem:
 
     def replace(self, **keys: Any) -> "Problem":
         """A copy with some keys changed. `None` removes a key."""
-        return Problem({**self.keys, **keys}, self.origin, self.path)
+        return self.with_keys({**self.keys, **keys})
+
+    def with_keys(self, keys: Mapping[str, Any]) -> "Problem":
+        """A problem from the same place with these keys. A table is not read a second time."""
+        problem = copy.copy(self)
+        problem.network = problem.program = problem.samples = None
+        problem._load(keys)
+        return problem
 
     @property
     def parameters(self) -> tuple[Quantity, ...]:
@@ -75,7 +103,7 @@ class Problem:
     @property
     def files(self) -> list[Path]:
         """What it was read from, and no output may replace."""
-        return [self.path] if self.path else []
+        return [path for path in (self.path, self.samples and self.samples.given.path) if path]
 
     def derivation(self, rows: int | None = None) -> Derivation:
         """One update on `rows` samples; by default, on a full batch."""
@@ -86,7 +114,7 @@ class Problem:
 
     def givens(self, step: int) -> dict[str, Array]:
         """What update number `step` is given, apart from `values`: its batch and its settings."""
-        givens = dict(self._fixed)
+        givens = dict(self.fixed)
         givens[STEP_COUNT.name] = Array((1, 1), (Fraction(step),))
         if self.samples:
             givens["x"], y = self.samples.take(self.schedule.rows(step))
@@ -126,7 +154,8 @@ class Problem:
         version = fields.whole(given.get("format") or FORMAT, "format", 1, 10**6)
         if version > FORMAT:
             raise InputError(
-                f"format is {version}, but this chalkgrad reads up to format {FORMAT}. Upgrade chalkgrad."
+                f"format is {version}, but this chalkgrad reads up to format {FORMAT}. "
+                "Upgrade chalkgrad."
             )
         keys = self.keys = fields.keyed(given, "the problem", KEYS, ALIASES)
         self.title = fields.text(keys.get("title", ""), "title")
@@ -147,9 +176,10 @@ class Problem:
         for key in ("y", "loss", "l2", "l1"):
             if "upstream" in keys and key in keys:
                 raise InputError(
-                    f"upstream takes the place of a loss, but {key} is given too. Remove one of them."
+                    f"upstream takes the place of a loss, but {key} is given too. "
+                    "Remove one of them."
                 )
-        self._fixed: dict[str, Array] = {}
+        self.fixed = {}
         if "forward" in keys:
             self._read_program()
         else:
@@ -161,12 +191,17 @@ class Problem:
         keys, loss = self.keys, self.objective.loss
         if "layers" not in keys:
             raise InputError(
-                "there is no model. Add [[layers]] or forward; `chalkgrad new 2-2-1` writes an example."
+                "there is no model. Add [[layers]] or forward; "
+                "`chalkgrad new 2-2-1` writes an example."
             )
         for key in keys.keys() & {"inputs", "parameters"}:
             raise InputError(f"{key} goes with forward, but this problem has layers. Remove it.")
         specs = read_layers(keys["layers"], self.layout)
-        self.samples = read_samples(keys, specs[0].inputs, specs[-1].size, loss)
+        self._sampled = read_samples(keys, specs, loss, self.folder, self._sampled)
+        self.samples = self._sampled.samples
+        if fields.flag(keys.get("redraw", False), "redraw"):
+            specs = [dataclasses.replace(spec, W=None, b=None) for spec in specs]
+            keys.pop("state", None)
         self.network, self.values = fit(specs, self.samples.inputs, self.layout, self.seed)
         self.backward = self.samples.labelled or loss.targets == "none"
         for key in ("loss", "learning_rate"):
@@ -177,8 +212,9 @@ class Problem:
         last = specs[-1].activation
         if loss.partner and not last.probabilities and last.label != "f":
             raise InputError(
-                f"loss is {loss.name}, which takes the logarithm of probabilities, but the last layer's "
-                f'{last.name} outputs are not probabilities. Give that layer activation = "{loss.partner}".'
+                f"loss is {loss.name}, which takes the logarithm of probabilities, but the last "
+                f"layer's {last.name} outputs are not probabilities. "
+                f'Give that layer activation = "{loss.partner}".'
             )
         count = self.samples.count
         size = min(count, fields.whole(keys.get("batch_size", count), "batch_size", 1, 10**9))
@@ -197,7 +233,7 @@ class Problem:
         self.program, self.values = read_program(self.keys, self.objective)
         self.backward, self.schedule = True, Schedule(1, 1, False, self.seed)
         if "upstream" in self.keys:
-            self._fixed["upstream"] = self.from_typed(
+            self.fixed["upstream"] = self.from_typed(
                 self.program.equations[-1].target, self.keys["upstream"], "upstream"
             )
 
@@ -219,7 +255,7 @@ class Problem:
                 raise InputError(
                     "learning_rate is given, but nothing can learn. Move values to [parameters]."
                 )
-            self._fixed[LEARNING_RATE.name] = Array((1, 1), (self.learning_rate,))
+            self.fixed[LEARNING_RATE.name] = Array((1, 1), (self.learning_rate,))
 
         inside = (
             [layer for layer in self.network.layers if layer.bias_inside] if self.network else []
@@ -235,7 +271,7 @@ class Problem:
                 rows = [
                     [Fraction(i != layer.bias_row)] * layer.size for i in range(layer.W.shape[0])
                 ]
-                self._fixed[_mask(layer.W).name] = Array.of(rows)
+                self.fixed[_mask(layer.W).name] = Array.of(rows)
 
     def _read_state(self) -> None:
         given = dict(fields.table(self.keys.get("state", {}), "state"))
@@ -250,10 +286,11 @@ class Problem:
                     f'"{name}" is the name of a quantity in the update. Rename it in forward.'
                 )
         for name in given.keys() - state.keys():
-            # State that the optimiser does not use is kept in `keys`, and only a stranger is refused.
+            # State that the optimiser does not use stays in `keys`; only a stranger is refused.
             if name.partition("_")[2] not in self.values:
                 raise InputError(
-                    f"state has the unknown key {fields.shown(name)}. {suggestion(name, ['step', *state])}"
+                    f"state has the unknown key {fields.shown(name)}. "
+                    f"{suggestion(name, ['step', *state])}"
                 )
         for name, q in state.items():
             start = Array.full(q.shape, self.optimizer.starting_state())
@@ -293,7 +330,7 @@ class Problem:
                 updates += optimizers.frozen(q)
             else:
                 updates += self.optimizer.steps(
-                    q, gradient, _mask(q) if _mask(q).name in self._fixed else None
+                    q, gradient, _mask(q) if _mask(q).name in self.fixed else None
                 )
         return updates
 

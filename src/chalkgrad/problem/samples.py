@@ -1,61 +1,149 @@
 """A layered problem's samples, and which of them each update sees."""
 
+from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.digits import plain
 from chalkgrad.calculus.losses import Loss
-from chalkgrad.errors import InputError, counted
-from chalkgrad.problem import fields
+from chalkgrad.errors import InputError
+from chalkgrad.problem.features import Feature, Scale, exact
 from chalkgrad.randomness import Purpose, Stream
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from chalkgrad.data.frames import Frame
+
     Floats = NDArray[np.float64]
 
+Columns = Mapping[str, Sequence[Any]]
+"""Numbers by the name of their column: exact fractions, or an `array` of floats."""
 
-@dataclass(frozen=True)
-class Samples:
-    x: Array
-    y: Array | None
-    """A row per sample: the targets, or the given upstream gradients."""
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Every row as it was given: before features, scaling and holding out."""
+
+    columns: Columns
+    targets: Columns
+    """A column per output: the targets, or the given upstream gradients. It may be empty."""
     classes: tuple[str, ...] = ()
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The one column of labels that the targets stand for, if they came as labels."""
+    frame: "Frame | None" = None
+    path: Path | None = None
+    """The table's file."""
 
     @property
     def count(self) -> int:
-        return self.x.shape[0]
+        return len(next(iter(self.columns.values())))
+
+    @property
+    def target_names(self) -> list[str]:
+        return list(self.labels or self.targets)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The rows as the network sees them. Unless it says otherwise, a member means training rows."""
+
+    given: Rows
+    features: tuple[Feature, ...]
+    training: Sequence[int]
+    held_out: Sequence[int]
+    """Both are places in `given`, counted from 0."""
+    scales: Mapping[str, Scale]
+    """By the name of a feature or a target. One that is not here is not scaled."""
+
+    @property
+    def count(self) -> int:
+        return len(self.training)
 
     @property
     def inputs(self) -> int:
-        return self.x.shape[1]
+        return len(self.features)
 
     @property
     def labelled(self) -> bool:
-        return self.y is not None
+        return bool(self.given.targets)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.given.classes
+
+    @cached_property
+    def x(self) -> Array:
+        return self.take(range(self.count))[0]
+
+    @cached_property
+    def y(self) -> Array | None:
+        return self.take(range(self.count))[1]
 
     def take(self, rows: Sequence[int]) -> tuple[Array, Array | None]:
-        return _rows(self.x, rows), self.y and _rows(self.y, rows)
+        """A batch in exact numbers, a row per sample."""
+        x, y = [], []
+        for i in (self.training[row] for row in rows):
+            row = [exact(column[i]) for column in self.given.columns.values()]
+            x.append([self._scaled(f.name, f.of(row)) for f in self.features])
+            y.append([self._scaled(name, c[i]) for name, c in self.given.targets.items()])
+        return Array.of(x), Array.of(y) if self.labelled else None
 
-    def arrays(self) -> "tuple[Floats, Floats | None]":
-        """The training rows in float64: x is (count, inputs), and y is (count, outputs)."""
-        return _floats(self.x), self.y and _floats(self.y)
+    def _scaled(self, name: str, value: Any) -> Fraction:
+        scale = self.scales.get(name)
+        return (exact(value) - scale.centre) / scale.spread if scale else exact(value)
 
+    def arrays(self, held_out: bool = False) -> "tuple[Floats, Floats | None]":
+        """The rows in float64: x is (count, inputs), and y is (count, outputs)."""
+        x = self.encode(self.floats(self.given.columns, held_out))
+        if not self.labelled:
+            return x, None
+        y = self.floats(self.given.targets, held_out)
+        return x, self._stacked(dict(zip(self.given.targets, y, strict=True)))
 
-def _floats(values: Array) -> "Floats":
-    import numpy as np
+    def floats(self, columns: Columns, held_out: bool = False) -> "list[Floats]":
+        """The training or the held-out part of each of these columns of `given`."""
+        import numpy as np
 
-    return np.array(values.entries, dtype=np.float64).reshape(values.shape)
+        rows: Any = slice(None)
+        if self.held_out or held_out:
+            rows = np.asarray(self.held_out if held_out else self.training, np.intp)
+        return [np.asarray(column, np.float64)[rows] for column in columns.values()]
 
+    def encode(self, columns: Sequence[Any]) -> "Floats":
+        """The network's inputs for other rows, from their values in each column."""
+        import numpy as np
 
-def _rows(values: Array, rows: Sequence[int]) -> Array:
-    width = values.shape[1]
-    return Array.of([values.entries[i * width : (i + 1) * width] for i in rows])
+        values = [np.asarray(column, np.float64) for column in columns]
+        with np.errstate(over="ignore"):
+            return self._stacked({f.name: f.of(values, np.sin) for f in self.features})
+
+    def _stacked(self, columns: "Mapping[str, Floats]") -> "Floats":
+        import numpy as np
+
+        centres, spreads = self._scaling(list(columns))
+        stacked = np.stack(list(columns.values()), axis=1)
+        stacked -= centres
+        stacked /= spreads
+        return stacked
+
+    def decode(self, outputs: "Floats") -> "Floats":
+        """The network's outputs, in the units of the targets."""
+        if not self.labelled:
+            return outputs
+        centres, spreads = self._scaling(list(self.given.targets))
+        return outputs * spreads + centres
+
+    def _scaling(self, names: Sequence[str]) -> "tuple[array[float], array[float]]":
+        scales = [self.scales.get(name, Scale()) for name in names]
+        centres, spreads = ([s.centre for s in scales], [s.spread for s in scales])
+        return array("d", map(float, centres)), array("d", map(float, spreads))
 
 
 @dataclass(frozen=True)
@@ -84,83 +172,6 @@ def _order(seed: int, epoch: int, count: int) -> Sequence[int]:
     return tuple(Stream(seed, Purpose.SHUFFLE, epoch).permutation(count))
 
 
-def read_samples(keys: Mapping[str, Any], inputs: int | None, outputs: int, loss: Loss) -> Samples:
-    """`inputs` is what the first layer's weights need, if they are given."""
-    if "x" not in keys:
-        raise InputError(
-            "x is missing. Give the input, such as x = [1, 2], above the first [[layers]]."
-        )
-    x, _ = fields.array(keys["x"], "x")
-    if x.shape == (inputs, 1):
-        x = x.transposed()
-    classes = _classes(keys["classes"], outputs) if "classes" in keys else ()
-    key = "upstream" if "upstream" in keys else "y"
-    if key not in keys:
-        return Samples(x, None, classes)
-
-    y = _encoded(keys["y"], classes, x.shape[0], outputs, loss) if classes and key == "y" else None
-    y = y or fields.array(keys[key], key)[0]
-    needed = x.shape[0], outputs
-    if 1 in needed and y.shape == needed[::-1]:
-        y = y.transposed()
-    if y.shape != needed:
-        labels = y.shape[0] * y.shape[1] == x.shape[0] and key == "y" and not classes
-        raise InputError(
-            f"{key} has {counted(y.shape[0], 'row')} of {counted(y.shape[1], 'number')}, but x has "
-            f"{counted(x.shape[0], 'sample')} and the last layer has {counted(outputs, 'neuron')}. "
-            + (
-                "If y holds labels, list them in output order, such as classes = [0, 1, 2]."
-                if labels
-                else "Give a row per sample, with a number per output."
-            )
-        )
-    if key == "y":
-        check_targets(loss, y, "y")
-    return Samples(x, y, classes)
-
-
-def _label(value: Any, where: str) -> str:
-    value = fields.unwrapped(value)
-    if isinstance(value, fields.Typed | float):
-        return plain(fields.number(value, where), 17)
-    return fields.text(value, where)
-
-
-def _classes(value: Any, outputs: int) -> tuple[str, ...]:
-    value = fields.unwrapped(value)
-    if not isinstance(value, list):
-        raise InputError(
-            f"classes is {fields.shown(value)}, but must be a list, such as [1, 2, 3]."
-        )
-    labels = tuple(_label(label, "a label in classes") for label in value)
-    if len(set(labels)) < len(labels):
-        raise InputError("classes lists a label twice. List each once, in output order.")
-    if len(labels) != max(outputs, 2):
-        raise InputError(
-            f"classes has {counted(len(labels), 'label')}, but the last layer has "
-            f"{counted(outputs, 'neuron')}. Give a label per output, or two for a single output."
-        )
-    return labels
-
-
-def _encoded(
-    value: Any, classes: Sequence[str], count: int, outputs: int, loss: Loss
-) -> Array | None:
-    """Labels as targets, or None if y already holds a number per output."""
-    value = fields.unwrapped(value)
-    labels = [fields.unwrapped(label) for label in value] if isinstance(value, list) else [value]
-    labels = [row[0] if isinstance(row, list) and len(row) == 1 else row for row in labels]
-    if len(labels) != count or any(isinstance(label, list) for label in labels):
-        return None
-    off, rows = Fraction(-1 if loss.targets == "signs" else 0), []
-    for i, label in enumerate(labels, 1):
-        name = _label(label, f"y[{i}]")
-        if name not in classes:
-            name = fields.choice(name, f"the label y[{i}]", classes)
-        rows.append([Fraction(1) if name == other else off for other in classes[-outputs:]])
-    return Array.of(rows)
-
-
 def check_targets(loss: Loss, y: Array, name: str) -> None:
     """Refuse targets for which the loss means nothing."""
     for i, row in enumerate(y.rows(), 1):
@@ -175,7 +186,7 @@ def check_targets(loss: Loss, y: Array, name: str) -> None:
                     f"{where} holds {plain(target)}, but {loss.name} needs targets from 0 to 1. "
                     "If these are labels, list them in classes."
                 )
-        if loss.targets == "distribution" and abs((mass := sum(map(Fraction, row))) - 1) > 1e-12:
+        if loss.targets == "distribution" and abs((mass := sum(map(exact, row))) - 1) > 1e-12:
             raise InputError(
                 f"{where} sums to {plain(mass)}, but the targets of {loss.name} must sum to 1. "
                 'Write thirds as "1/3"; for outputs that are independent, use binary-cross-entropy.'

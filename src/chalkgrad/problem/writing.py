@@ -2,15 +2,21 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from chalkgrad.calculus.digits import whole_decimal
 from chalkgrad.calculus.evaluate import Values
+from chalkgrad.files import PathLike, write
 from chalkgrad.problem import fields
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYER_KEYS
 from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.sampling import learnt_keys
+
+INLINE_CELLS = 20_000
+"""The most numbers that a saved problem holds as its own rows."""
 
 
 def with_values(problem: Problem, values: Values, steps_done: int | None = None) -> Problem:
@@ -22,6 +28,10 @@ def with_values(problem: Problem, values: Values, steps_done: int | None = None)
         if name in quantities
     }
     keys: dict[str, Any] = {}
+    if problem.samples:
+        keys = learnt_keys(problem.samples) | {"redraw": None}
+        if not problem.samples.scales:
+            keys["scale"] = None
     if problem.network:
         given = problem.keys["layers"]
         keys["layers"] = []
@@ -48,8 +58,87 @@ def with_values(problem: Problem, values: Values, steps_done: int | None = None)
     return problem.replace(**keys)
 
 
+def file_keys(problem: Problem, folder: Path | None = None) -> dict[str, Any]:
+    """The keys for a file in `folder`. A table there or below has a path that moves with it."""
+    keys = {key: problem.keys[key] for key in KEYS if key in problem.keys} | {"format": FORMAT}
+    if not problem.samples:
+        return keys
+    given = problem.samples.given
+    if path := given.path:
+        near = folder and path.is_relative_to(folder)
+        keys["data"] = (path.relative_to(folder) if folder and near else path).as_posix()
+        keys["data"] = keys["data"] if path.suffix or not near else f"./{keys['data']}"
+    elif given.frame and not isinstance(keys["data"], str):
+        keys["data"] = given.frame.as_rows()
+    elif hasattr(keys.get("x"), "columns"):
+        keys = _as_table(problem, keys)
+    return keys
+
+
+def _as_table(problem: Problem, keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The same problem with `data` in place of `x` and `y`."""
+    assert problem.samples
+    given = problem.samples.given
+    columns = {**given.columns, **(given.labels or given.targets)}
+    rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
+    kept = {key: value for key, value in keys.items() if key not in ("x", "y", "data")}
+    if not given.targets:
+        return dict(keys) | {"x": rows[1:]}
+    table = {"data": rows, "columns": list(given.columns), "target": given.target_names}
+    return kept | table | learnt_keys(problem.samples) | {"shuffle": problem.schedule.shuffle}
+
+
+def save(problem: Problem, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Write the problem's file, as TOML or JSON. Many rows go in a table of their own beside it."""
+    target, inputs = Path(path).resolve(), [*problem.files, *inputs]
+    keys = file_keys(problem, target.parent)
+    given = problem.samples and problem.samples.given
+    in_memory = not isinstance(keys.get("data"), str) and "upstream" not in keys
+    if given and given.targets and in_memory and given.count * len(given.columns) > INLINE_CELLS:
+        keys = _as_table(problem, keys)
+        keys |= {"data": _write_table(keys["data"], target), "decimal": "."}
+    if target.suffix.lower() == ".json":
+        text = json.dumps(_plain(keys), indent=1, ensure_ascii=False) + "\n"
+    else:
+        text = _toml(keys, {})
+    write(path, text, inputs)
+
+
+def _write_table(rows: list[list[Any]], beside: Path) -> str:
+    """Its name comes from its content, so that it replaces no other table."""
+    import csv
+    import hashlib
+    import io
+
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [float(cell) if isinstance(cell, Fraction) else cell for cell in row] for row in rows
+    )
+    content = text.getvalue().encode()
+    name = f"{beside.stem}.{hashlib.sha256(content).hexdigest()[:10]}.csv"
+    write(beside.with_name(name), content)
+    return name
+
+
+def _plain(value: Any) -> Any:
+    """A value as JSON holds it."""
+    value = fields.unwrapped(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items() if entry is not None}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, bool | int | float) or type(value) is str:
+        return value
+    typed = _value(value).replace("_", "")
+    return typed.strip('"') if typed.startswith('"') else float(typed)
+
+
 def to_toml(problem: Problem, notes: Mapping[str, str] | None = None) -> str:
     """The problem's file. `notes` are comments, each put beside the first use of its key."""
+    return _toml(file_keys(problem), notes)
+
+
+def _toml(given: Mapping[str, Any], notes: Mapping[str, str] | None) -> str:
     unused = dict(notes or {})
 
     def lines(table: Mapping[str, Any]) -> list[str]:
@@ -59,12 +148,14 @@ def to_toml(problem: Problem, notes: Mapping[str, str] | None = None) -> str:
             if value is not None
         ]
 
-    keys = {key: problem.keys[key] for key in KEYS if key in problem.keys} | {"format": FORMAT}
+    keys = {key: given[key] for key in KEYS if key in given}
     layers = keys.pop("layers", [])
     tables = {
-        key: keys.pop(key) for key in ("symbols", "inputs", "parameters", "state") if key in keys
+        key: keys.pop(key)
+        for key in ("scale", "symbols", "inputs", "parameters", "state")
+        if isinstance(keys.get(key), Mapping)
     }
-    text = lines({"format": FORMAT} | keys)
+    text = lines(keys)
     for layer in [layers] if isinstance(layers, Mapping) else layers:
         text += ["", "[[layers]]", *lines(layer)]
     for key, table in tables.items():

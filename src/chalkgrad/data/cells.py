@@ -1,0 +1,62 @@
+"""What one cell of a table says."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+_NUMBER = re.compile(r"([-+]?)[$€£¥]?([-+]?)([\d.,]*\d[.,]?)([eE][-+]?\d+)?([%$€£¥]?)", re.ASCII)
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
+_WRITTEN_WITH = {
+    point: re.compile(rf"(\d*|[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}})(\{point}\d*)?")
+    for point, group in (".,", ",.")
+}
+
+
+def text(cell: Any) -> str:
+    """A cell as a spreadsheet shows it, without spaces round it."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(float(cell) + 0.0).removesuffix(".0")
+    shown = "" if cell is None else str(cell).replace("\u00a0", " ")
+    return unicodedata.normalize("NFC", shown.strip().strip("\ufeff\u200b"))
+
+
+def readings(cell: Any) -> dict[str, float]:
+    """The number in a cell, for each decimal mark with which it can be read.
+
+    `1,5` has one reading, `1,500` has two that differ, and text has none.
+    """
+    typed = text(cell).replace("−", "-").replace("\u202f", " ")
+    typed = re.sub(r" ?([%$€£¥]) ?", r"\1", _SPACED_THOUSANDS.sub("", typed))
+    if not (match := _NUMBER.fullmatch(typed)):
+        return {}
+    sign, inner_sign, digits, power, unit = match.groups("")
+    power = power or ("e-2" if unit == "%" else "")
+    found = {
+        point: float((sign or inner_sign) + digits.replace(group, "").replace(point, ".") + power)
+        for point, group in (".,", ",.")
+        if _WRITTEN_WITH[point].fullmatch(digits)
+    }
+    found = {point: value for point, value in found.items() if math.isfinite(value)}
+    # A workbook's own numbers say nothing of how its text is typed.
+    return found if isinstance(cell, str) or not found else dict.fromkeys(".,", found["."])
+
+
+def decimal_mark(cells: Iterable[Any]) -> str:
+    """The mark that some of these cells must have and none cannot, or else nothing."""
+    typed = {cell for cell in cells if isinstance(cell, str)}
+    marks = {mark for found in map(readings, typed) if len(found) == 1 for mark in found}
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def number(cell: Any, mark: str) -> float | None:
+    """The number in a cell, or None if it holds none, or if that depends on an unknown mark."""
+    found = readings(cell)
+    values = set(found.values())
+    return values.pop() if len(values) == 1 else found.get(mark)
+
+
+def folded(name: str) -> str:
+    """A heading or a label, without the case and spacing that people vary."""
+    return " ".join(name.replace("_", " ").casefold().split())

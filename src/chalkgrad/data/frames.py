@@ -1,0 +1,214 @@
+"""A table as columns of numbers or labels, from a file, rows, an array or a data frame."""
+
+import math
+import sys
+from array import array
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from chalkgrad.data import cells
+from chalkgrad.data.tables import Sheet, sheet_of
+from chalkgrad.errors import InputError, counted, suggestion
+
+BLOCK = 500
+"""Rows that are converted at a time, so that the text of a large table is never all in memory."""
+MISSING = frozenset(["", "?", "-", "na", "n/a", "nan", "<na>", "nat", "null", "#n/a"])
+"""What people and programs write for a value that they do not have."""
+
+Column = Sequence[float | str]
+"""An `array` if every cell is a number, and else a list."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    origin: str
+    columns: Mapping[str, Column]
+    rows: Sequence[int]
+    """Each row's number, as a spreadsheet shows it."""
+    named: bool = True
+    """Whether the table has headings."""
+    index: str | None = None
+    """A first column that only numbers the rows, as pandas and R write it."""
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, whatever its case and spacing."""
+        if name in self.columns:
+            return name
+        return next((c for c in self.columns if cells.folded(c) == cells.folded(name)), None)
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            hint = suggestion(name, self.columns)
+            raise InputError(f'{self.origin}: there is no column "{name}". {hint}')
+        return found
+
+    def error(self, name: str, row: int, complaint: str) -> InputError:
+        """`row` counts from 0."""
+        column = f'column "{name}"' if self.named else name
+        return InputError(f"{self.origin}: row {self.rows[row]}, {column} {complaint}")
+
+    def numbers(self, name: str, remedy: str = "") -> Sequence[float]:
+        """A column's numbers. `colour=red` is 1 where the column colour says red, and else 0."""
+        heading, equals, label = name.rpartition("=")
+        if equals and not self.find(name) and self.find(heading.strip()):
+            wanted = cells.folded(label)
+            return array("d", [cells.folded(x) == wanted for x in self.labels(heading.strip())])
+        column = self.columns[name := self.column(name)]
+        if isinstance(column, array):
+            return column
+        row, cell = next((i, cell) for i, cell in enumerate(column) if isinstance(cell, str))
+        if not cell:
+            raise self.error(name, row, "is empty. Fill it in, or remove the row.")
+        if len(found := cells.readings(cell)) == 2:
+            raise self.error(
+                name,
+                row,
+                f'holds "{cell}", which could be {cells.text(found["."])} or '
+                f'{cells.text(found[","])}. Give the decimal mark: decimal = "." or ",".',
+            )
+        if not remedy or any(isinstance(other, float) for other in column):
+            remedy = "Correct it, or remove the row."
+        raise self.error(name, row, f'holds "{cell[:40]}", which is not a number. {remedy}')
+
+    def labels(self, name: str, allowed: Sequence[str] = ()) -> list[str]:
+        """A column's text. A missing value is an error, unless it is an `allowed` label."""
+        column = self.columns[name := self.column(name)]
+        texts = {cell: cells.text(cell) for cell in dict.fromkeys(column)}
+        for cell, label in texts.items():
+            if label.casefold() in MISSING and label not in allowed:
+                found = f'holds "{label}", which marks a missing value' if label else "is empty"
+                raise self.error(
+                    name, column.index(cell), f"{found}. Fill it in, or remove the row."
+                )
+        return list(map(texts.__getitem__, column))
+
+    def as_rows(self) -> list[list[Any]]:
+        """The header and the rows, as a problem file holds them."""
+        columns = {name: column for name, column in self.columns.items() if name != self.index}
+        return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def read_frame(sheet: Sheet, decimal: str = "") -> Frame:
+    """`decimal` is the decimal mark. Without it, the table's own numbers show which it is."""
+    columns: list[Any] = [array("d") for _ in sheet.headings]
+    rows, marks = array("q"), [decimal] * len(columns)
+    while block := list(islice(sheet.records, BLOCK)):
+        numbers, records = zip(*block, strict=True)
+        parts = list(zip(*records, strict=True))
+        if not rows and not decimal:
+            marks = _marks(parts, sheet.delimiter)
+        rows.extend(numbers)
+        for k, part in enumerate(parts):
+            values = _converted(part, marks[k], sheet.delimiter == ";")
+            if isinstance(values, list) and isinstance(columns[k], array):
+                columns[k] = list(columns[k])
+            columns[k] += values
+    if not rows:
+        raise InputError(f"{sheet.origin}: the table has a header, but no rows.")
+    kept = {
+        name: column
+        for name, heading, column in zip(sheet.header, sheet.headings, columns, strict=True)
+        if heading or any(cell != "" for cell in column)
+    }
+    named, first = sheet.header_row is not None, sheet.header[0]
+    indexed = named and first in kept and sheet.headings[0] in ("", "Unnamed: 0")
+    return Frame(sheet.origin, kept, rows, named, first if indexed else None)
+
+
+def _marks(columns: Sequence[Sequence[Any]], delimiter: str) -> list[str]:
+    """Each column's decimal mark: its own if it shows one, or else that of the others."""
+    if not any(isinstance(cell, str) and "," in cell for cell in chain(*columns)):
+        shown = delimiter == ";" and any(map(cells.decimal_mark, columns))
+        return ["." if shown else ""] * len(columns)
+    own = list(map(cells.decimal_mark, columns))
+    shared = set(own) - {""}
+    return [mark or (min(shared) if len(shared) == 1 else "") for mark in own]
+
+
+def _converted(part: Sequence[Any], mark: str, wary: bool = False) -> Column:
+    """A reader is `wary` where a point may well separate thousands."""
+    with suppress(ValueError, TypeError, OverflowError):
+        plain = part
+        if mark == "," or (wary and not mark):
+            joined = "\0".join(part).replace(".", "?")
+            plain = (joined.replace(",", ".") if mark else joined).split("\0")
+        values = array("d", map(float, plain))
+        if math.isfinite(sum(values)):
+            return values
+    known = {cell: _cell(cell, mark, wary) for cell in set(part)}
+    mixed: list[Any] = list(map(known.__getitem__, part))
+    return mixed if any(isinstance(x, str) for x in known.values()) else array("d", mixed)
+
+
+def _cell(cell: Any, mark: str, wary: bool) -> float | str:
+    text = cells.text(cell)
+    value = cells.number(cell, mark or ("" if wary or "," in text else "."))
+    return sys.intern(text) if value is None else value
+
+
+def numeric_columns(values: Any) -> list[Sequence[float]] | None:
+    """The columns of a NumPy array, tensor or data frame, if it holds only finite numbers."""
+    if not hasattr(values, "__array__"):
+        return None
+    import numpy as np
+
+    matrix = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    if matrix.dtype.kind not in "fiub" or matrix.ndim not in (1, 2) or not matrix.size:
+        return None
+    if not np.isfinite(matrix).all():
+        return None
+    columns = matrix.reshape(len(matrix), -1).T
+    return [array("d", column.astype(np.float64).tobytes()) for column in columns]
+
+
+def frame_of(table: Any, origin: str, decimal: str = "") -> Frame:
+    """From a data frame, a dict of columns, an array, or rows that may start with a header."""
+    if hasattr(table, "columns") or isinstance(table, Mapping):
+        names = list(getattr(table, "columns", table))
+        if len(set(map(str, names))) < len(names):
+            raise InputError(f"{origin}: two columns have the same name. Rename one.")
+        return _of_columns({str(name): table[name] for name in names}, origin, decimal, True)
+    if hasattr(table, "ndim") and table.ndim in (1, 2):
+        columns = table.reshape(len(table), -1).T if len(table) else []
+        named = {f"column {k}": column for k, column in enumerate(columns, 1)}
+        return _of_columns(named, origin, decimal, False)
+    rows = [_listed(row) for row in _listed(table) or [None]]
+    if any(row is None or not all(map(_is_cell, row)) for row in rows):
+        raise InputError(
+            f'{origin} must be a list of rows, such as [["x", "label"], [0.5, "cat"], [2, "dog"]].'
+        )
+    return read_frame(sheet_of([row or [] for row in rows], origin), decimal or ".")
+
+
+def _listed(values: Any) -> list[Any] | None:
+    values = values.tolist() if hasattr(values, "tolist") else values
+    listed = isinstance(values, list | tuple | range) or hasattr(values, "to_list")
+    return list(values) if listed else None
+
+
+def _is_cell(value: Any) -> bool:
+    return not isinstance(value, list | tuple | dict | set)
+
+
+def _of_columns(given: Mapping[str, Any], origin: str, decimal: str, named: bool) -> Frame:
+    columns: dict[str, Column] = {}
+    for name, values in given.items():
+        if (numeric := numeric_columns(values)) and len(numeric) == 1:
+            columns[name] = numeric[0]
+        elif (listed := _listed(values)) and all(map(_is_cell, listed)):
+            columns[name] = _converted(listed, decimal or cells.decimal_mark(listed))
+        else:
+            raise InputError(f'{origin}: column "{name}" must be a list of numbers or labels.')
+    if not columns:
+        raise InputError(f"{origin}: the table is empty.")
+    (first, count), *others = ((name, len(column)) for name, column in columns.items())
+    for name, length in others:
+        if length != count:
+            raise InputError(
+                f'{origin}: column "{name}" has {counted(length, "row")}, but "{first}" has '
+                f"{count}. Give each column the same length."
+            )
+    return Frame(origin, columns, range(1, count + 1), named)

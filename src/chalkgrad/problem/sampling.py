@@ -1,0 +1,170 @@
+"""From a problem's keys to its samples: the rows, what is held out, and the scaling."""
+
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+from chalkgrad.calculus.losses import Loss
+from chalkgrad.errors import InputError, counted
+from chalkgrad.problem import fields
+from chalkgrad.problem.features import (
+    SCALINGS,
+    Feature,
+    Scale,
+    learn_scale,
+    read_features,
+    read_scales,
+)
+from chalkgrad.problem.keys import SAMPLES, SOURCE
+from chalkgrad.problem.layers import LayerSpec
+from chalkgrad.problem.rows import Keys, data_seed, open_data, table_rows, typed_rows
+from chalkgrad.problem.samples import Rows, Samples
+from chalkgrad.randomness import Purpose, Stream
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """Samples and what they were made from, so that a changed problem can keep them."""
+
+    samples: Samples
+    keys: Keys
+    needs: tuple[Any, ...]
+
+
+def read_samples(
+    keys: Keys,
+    specs: Sequence[LayerSpec],
+    loss: Loss,
+    folder: Path | None,
+    earlier: Sampled | None = None,
+) -> Sampled:
+    """`folder` is where paths start. A table that `earlier` has read is not read again."""
+    for key, others in (("data", ("x", "y", "upstream")), ("x", (*SOURCE, "target", "columns"))):
+        for other in filter(keys.__contains__, others if key in keys else ()):
+            raise InputError(f"{key} and {other} are both given. Give data, or else x and y.")
+    keys = {"scale": _usual_scale(keys, specs), **keys}
+    outputs, linear = specs[-1].size, specs[-1].activation.name == "linear"
+    needs = outputs, linear, loss.name, None if "data" in keys else specs[0].inputs
+    if earlier and earlier.needs == needs:
+        for old in (earlier.keys, {**earlier.keys, **learnt_keys(earlier.samples)}):
+            if _same(keys, old, (*SAMPLES, "upstream")):
+                return _fitting(earlier, specs[0])
+
+    if "data" in keys:
+        known = earlier.samples.given if earlier and _same(keys, earlier.keys, SOURCE) else None
+        frame, path = (
+            (known.frame, known.path)
+            if known and known.frame and known.path
+            else open_data(keys, folder, outputs)
+        )
+        rows = table_rows(keys, frame, path, outputs, loss)
+    else:
+        rows = typed_rows(keys, specs[0].inputs, outputs, loss)
+    features = read_features(keys.get("features"), list(rows.columns))
+    held = _held_out(keys, rows)
+    kept = held.translate(bytes([1]) + bytes(255))
+    everything = range(rows.count)
+    training = array("q", compress(everything, kept)) if any(held) else everything
+    quantities = linear and loss.targets == "any" and not rows.classes and "upstream" not in keys
+    scales = _scales(keys["scale"], rows, features, kept, quantities)
+    samples = Samples(rows, features, training, array("q", compress(everything, held)), scales)
+    return _fitting(Sampled(samples, keys, needs), specs[0])
+
+
+def learnt_keys(samples: Samples) -> dict[str, Any]:
+    """What was learnt from the rows. A trained file stores it, and so reads any table alike."""
+    given = samples.given
+    keys: dict[str, Any] = {
+        "scale": {name: [s.centre, s.spread] for name, s in samples.scales.items()} or "none"
+    }
+    if given.path:
+        keys |= {"columns": list(given.columns), "target": given.target_names or None}
+    if given.labels:
+        keys["classes"] = list(given.classes)
+    return keys
+
+
+def _usual_scale(keys: Keys, specs: Sequence[LayerSpec]) -> str:
+    """A table is scaled for random weights. Weights that are given were meant for it as it is."""
+    if "data" not in keys or specs[0].W:
+        return "none"
+    from chalkgrad.data.builtin import DATA_SETS
+
+    built_in = isinstance(keys["data"], str) and fields.folded(keys["data"]) in DATA_SETS
+    return "none" if built_in else "standard"
+
+
+def _same(keys: Keys, others: Keys, names: Iterable[str]) -> bool:
+    def same(a: Any, b: Any) -> bool:
+        if a is b or type(a) is not type(b):
+            return a is b
+        if isinstance(a, list):
+            return len(a) == len(b) and all(map(same, a, b))
+        if isinstance(a, dict):
+            return list(a) == list(b) and all(map(same, a.values(), b.values()))
+        return isinstance(a, str | int | float | Fraction | Path) and a == b
+
+    return all(same(keys.get(name), others.get(name)) for name in names)
+
+
+def _fitting(sampled: Sampled, first: LayerSpec) -> Sampled:
+    samples = sampled.samples
+    if first.inputs not in (None, samples.inputs) and sampled.keys.keys() & {"data", "features"}:
+        listed = ", ".join(feature.name for feature in samples.features[:8])
+        raise InputError(
+            f"layer 1 has {counted(first.inputs or 0, 'weight')} per neuron, but the data has "
+            f"{counted(samples.inputs, 'input')}: {listed}{', …' if samples.inputs > 8 else ''}. "
+            "Choose the inputs with columns or features, or give that layer a size and no weights."
+        )
+    return sampled
+
+
+def _held_out(keys: Keys, rows: Rows) -> bytearray:
+    """1 for each row that is held out. Each class gives its share."""
+    given, held = keys.get("holdout", 0), bytearray(rows.count)
+    percent = isinstance(given, str) and given.endswith("%")
+    share = fields.not_negative(given[:-1] if percent else given, "holdout") / 100**percent
+    if not share:
+        return held
+    total = max(1, math.floor(share * rows.count + Fraction(1, 2)))
+    if total >= rows.count:
+        raise InputError(
+            f"holdout is {fields.shown(given)}, which leaves none of the "
+            f"{counted(rows.count, 'row')} to train on. Give a share below 1, such as 0.2."
+        )
+    groups: dict[Any, list[int]] = defaultdict(list)
+    if rows.labels:
+        for i, target in enumerate(zip(*rows.targets.values(), strict=True)):
+            groups[target].append(i)
+    random, seen, taken = Stream(data_seed(keys), Purpose.SPLIT), 0, 0
+    for group in list(groups.values()) or [list(range(rows.count))]:
+        seen += len(group)
+        while taken < total * seen // rows.count:
+            k = random.below(len(group))
+            held[group[k]], group[k] = 1, group[-1]
+            group.pop()
+            taken += 1
+    return held
+
+
+def _scales(
+    given: Any, rows: Rows, features: Sequence[Feature], kept: bytearray, quantities: bool
+) -> dict[str, Scale]:
+    """Learnt on the `kept` rows only. Targets are scaled if they are `quantities`."""
+    if isinstance(given, Mapping):
+        targets = [] if rows.classes else list(rows.targets)
+        return read_scales(given, [*(feature.name for feature in features), *targets])
+    if isinstance(given, bool):
+        given = "standard" if given else "none"
+    if (method := fields.choice(given, "scale", SCALINGS)) == "none":
+        return {}
+    columns = {f.name: f.column(list(rows.columns.values())) for f in features}
+    if quantities:
+        columns |= {name: c for name, c in rows.targets.items() if not {-1, 0, 1}.issuperset(c)}
+    return {name: learn_scale(compress(c, kept), method, name) for name, c in columns.items()}
