@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from threading import Thread
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +12,8 @@ from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
 from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
+from chalkgrad.training.compiler import Uncompilable
+from chalkgrad.training.costs import costs
 from chalkgrad.training.numpy_program import (
     NumpyLoop,
     Program,
@@ -22,6 +25,8 @@ from chalkgrad.training.numpy_program import (
 
 DTYPES = ("float64", "float32")
 PATHS = ("auto", "numpy", "compiled")
+CHUNK_SECONDS = 0.03
+"""Between two looks at whether the values are finite, and at Ctrl-C."""
 
 
 class Diverged(ArithmeticError):
@@ -61,7 +66,10 @@ class Engine:
         self._programs: dict[tuple[int, tuple[str, ...]], Program] = {}
         self._tables = tables(problem, self.dtype)
         self._loop: Loop = NumpyLoop(problem, self._tables, self.dtype)
-        self._chunk = 256
+        self._costs = costs(problem)
+        self._compiler: Thread | None = None
+        if path == "compiled" or (path == "auto" and self._costs.compiling_pays(planned_steps)):
+            self._compile(required=path == "compiled")
 
     @property
     def step(self) -> int:
@@ -73,8 +81,28 @@ class Engine:
         """`numpy` or `compiled`: what runs the next update."""
         return "numpy" if isinstance(self._loop, NumpyLoop) else "compiled"
 
-    def compile_in_background(self) -> None:
-        """Carry on with NumPy, and change to the compiled loop as soon as it is ready."""
+    def compile_in_background(self) -> Thread:
+        """Carry on with NumPy, and change to the compiled loop as soon as it is ready.
+
+        The step at which that happens varies, and with it the rounding.
+        """
+        if self._compiler is None:
+            self._compiler = Thread(target=self._compile, name="chalkgrad compiler")
+            self._compiler.start()
+        return self._compiler
+
+    def _compile(self, required: bool = False) -> None:
+        if self.path == "compiled" or self.problem.learning_rate is None:
+            return
+        from chalkgrad.training.compiler.kernel import CompiledLoop
+
+        try:
+            self._loop = CompiledLoop(self.problem, self._tables, self.dtype)
+        except Uncompilable as reason:
+            if required:
+                raise self.problem.error(
+                    f'this cannot be compiled: {reason}. Choose the path "auto" or "numpy".'
+                ) from None
 
     def values(self) -> Values:
         """Copies of the parameters, a program's inputs and the optimiser's state."""
@@ -99,9 +127,10 @@ class Engine:
             raise self.problem.error(
                 "training needs a learning_rate. Set one, such as learning_rate = 0.1."
             )
-        end, chunk, mean = self.step + steps, self._chunk, 0.0
+        end, chunk, mean = self.step + steps, steps, 0.0
         while self.step < end:
-            count = min(chunk, end - self.step)
+            each = self._costs.numpy_step if self.path == "numpy" else self._costs.compiled_step
+            count = min(chunk, end - self.step, math.ceil(CHUNK_SECONDS / each))
             values, loss = self._loop.run(*self._state, count, float(self.learning_rate))
             if math.isfinite(loss) and all(np.isfinite(v).all() for v in values.values()):
                 self._state = (values, self.step + count)
@@ -166,6 +195,6 @@ def _fixed(problem: Problem, dtype: str) -> Values:
     """The settings that are matrices and never change: masks, and a program's `upstream`."""
     return {
         name: as_matrix(value, dtype)
-        for name, value in problem._fixed.items()
+        for name, value in problem.fixed.items()
         if name != LEARNING_RATE.name
     }

@@ -1,0 +1,189 @@
+"""One update, printed as loops over vectors."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from chalkgrad.training.compiler.functions import ENTRYWISE
+from chalkgrad.training.compiler.fusion import SMALL_TILE, fused, is_costly
+from chalkgrad.training.compiler.graph import CONTRACTIONS, MOVES, Graph, Node
+from chalkgrad.training.compiler.ir import DOUBLE, Value, Variable, joined
+from chalkgrad.training.compiler.memory import FIRST, Buffer, Index, Memory, Point, point
+
+UNROLLED_TERMS = 100
+"""A sum whose tile has at most this many terms in all is written out."""
+
+
+class Update:
+    """Prints a graph. `given` are its matrices, and `numbers` its settings and step count."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        memory: Memory,
+        given: Mapping[str, Buffer],
+        numbers: Mapping[str | None, Value],
+    ) -> None:
+        self.graph, self.memory, self.style = graph, memory, memory.style
+        self._given, self._numbers = given, numbers
+        self._fused = fused(graph, self.style.lanes)
+        self._uniform: dict[Node, Value] = {}
+        self._buffers: dict[Node, list[Buffer]] = {}
+        """Each stored node, and then its copy that runs the other way, if one is needed."""
+
+    def emit(self) -> Value | None:
+        """Returns the loss."""
+        for node in self.graph.nodes:
+            if node.uniform:
+                self._uniform[node] = self._number(node)
+            elif node not in self._fused:
+                self._buffer(node)
+        loss = self.graph.loss and self.memory.address(self._buffer(self.graph.loss), (FIRST,) * 2)
+        results = [
+            [(node, self._given[name]) for name, node in group.items()]
+            for group in self.graph.groups
+        ]
+        for group in results:  # every copy is made before any parameter changes
+            self._prepare([node for node, _ in group], group[0][1].layout.axis, None)
+        for group in results:
+            self._fill(group, None)
+        return loss.load(self.style.entry) if loss else None
+
+    def _number(self, node: Node) -> Value:
+        if isinstance(node.detail, float):
+            return self.memory.code.constant(DOUBLE, node.detail)
+        if not node.args:
+            return self._numbers[node.detail if isinstance(node.detail, str) else None]
+        return ENTRYWISE[node.op](*(self._uniform[arg] for arg in node.args))
+
+    def _buffer(self, node: Node, axis: int | None = None) -> Buffer:
+        """A node in memory, with vectors along `axis` if that matters."""
+        if node.op == "transpose":
+            return self._buffer(node.args[0], None if axis is None else 1 - axis).transposed
+        if node not in self._buffers:
+            self._buffers[node] = [self._computed(node)]
+        copies = self._buffers[node]
+        if axis is None or self.memory.runs_along(copies[0], axis):
+            return copies[0]
+        if len(copies) == 1:
+            copies.append(self.memory.turned(copies[0]))
+        return copies[1]
+
+    def _computed(self, node: Node) -> Buffer:
+        if node.op == "given":
+            return self._given[str(node.detail)]
+        if node.op in MOVES:
+            return self._moved(node)
+        target = self.memory.allocate(node.shape)
+        self._fill([(node, target)], node)
+        return target
+
+    def _moved(self, node: Node) -> Buffer:
+        target, indices, first = self.memory.zeros(node.shape), np.array(node.detail), 0
+        if node.op == "scatter":
+            (kept,) = np.nonzero(indices >= 0)
+            self.memory.move(self._buffer(node.args[0]), kept, target, indices[kept])
+            return target
+        for arg in node.args:
+            last = first + arg.shape[0] * arg.shape[1]
+            (kept,) = np.nonzero((first <= indices) & (indices < last))
+            self.memory.move(self._buffer(arg), indices[kept] - first, target, kept)
+            first = last
+        return target
+
+    def _prepare(self, roots: Sequence[Node], axis: int, own: Node | None) -> list[Node]:
+        """Put in memory all that a loop reads. Returns the nodes that it works out, in order."""
+        inside, pending = set(), list(roots)
+        while pending:
+            if (node := pending.pop()).uniform or node in inside:
+                continue
+            if node is not own and node not in self._fused:
+                self._buffer(node, axis)
+                continue
+            inside.add(node)
+            if node.op in CONTRACTIONS:
+                self._readers(node, axis)
+            else:
+                pending += node.args
+        return [node for node in self.graph.nodes if node in inside]
+
+    def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None) -> None:
+        """One loop, which stores matrices of one shape."""
+        layout = results[0][1].layout
+        inside = self._prepare([node for node, _ in results], layout.axis, own)
+        for tile in self._tiles(results[0][1], inside):
+            known: dict[Node, Value] = {}
+            value = partial(self._value, known, tile, layout.axis)
+            for node in inside:
+                known[node] = (
+                    self._contracted(node, tile, layout.axis)
+                    if node.op in CONTRACTIONS
+                    else ENTRYWISE[node.op](*map(value, node.args))
+                )
+            for buffer, result in [(buffer, list(value(node))) for node, buffer in results]:
+                for k, at in enumerate(tile):
+                    self.memory.address(buffer, at).store(result[k % len(result)])
+
+    def _tiles(self, target: Buffer, inside: Sequence[Node]) -> Iterator[list[Point]]:
+        """A product keeps as many sums going as there are registers, so that it loads little."""
+        layout, room, widest = target.layout, SMALL_TILE, SMALL_TILE
+        if any(node.op in CONTRACTIONS for node in inside) and not any(map(is_costly, inside)):
+            room = self.style.registers * 3 // 4
+            widest = max(room // 6, room // layout.lines)
+        vectors = _even(-(-layout.shape[layout.axis] // self.style.lanes), widest)
+        return self.memory.tiles(layout, _even(layout.lines, min(12, room // vectors)), vectors)
+
+    def _value(self, known: dict[Node, Value], tile: list[Point], axis: int, node: Node) -> Value:
+        if node.uniform:
+            return self._uniform[node].rounded_to(self.style.scalar).spread(self.style.vector.lanes)
+        if node not in known:
+            buffer = self._buffer(node, axis)
+            known[node] = _gathered(partial(self.memory.read, buffer, axis=axis), buffer, tile)
+        return known[node]
+
+    def _readers(self, node: Node, axis: int) -> list[Callable[[list[Point], Index], Value]]:
+        """For each operand of a sum over k: term k of each entry of a tile."""
+
+        def reader(arg: Node, summed: int) -> Callable[[list[Point], Index], Value]:
+            whole = summed != axis
+            buffer = self._buffer(arg, axis if whole else None)
+            read = partial(self.memory.read, axis=axis) if whole else self.memory.repeated
+            return lambda tile, k: _gathered(
+                partial(read, buffer), buffer, [point(summed, k, at[1 - summed]) for at in tile]
+            )
+
+        return list(map(reader, node.args, _summed_axes(node)))
+
+    def _contracted(self, node: Node, tile: list[Point], axis: int) -> Value:
+        """Terms are added in order, so that every style of kernel rounds alike."""
+        readers, count = self._readers(node, axis), node.args[0].shape[_summed_axes(node)[0]]
+        combine = ENTRYWISE[{"matmul": "times-plus", "sum": "add", "largest": "max"}[node.op]]
+        first = [read(tile, FIRST) for read in readers]
+        total = first[0] * first[1] if node.op == "matmul" else first[0]
+        if self.style.unrolled or count < 3 or count * len(tile) <= UNROLLED_TERMS:
+            for k in range(1, count):
+                total = combine(*(read(tile, Index(k)) for read in readers), total)
+            return total
+        running = Variable(total)
+        with self.memory.code.loop(count - 1) as counter:
+            terms = [read(tile, Index(1, counter)) for read in readers]
+            running.set(combine(*terms, running.get()))
+        return running.get()
+
+
+def _summed_axes(node: Node) -> list[int]:
+    return [1, 0] if node.op == "matmul" else [int(node.detail == 1)]
+
+
+def _gathered(read: Callable[[Point], Value], buffer: Buffer, points: Sequence[Point]) -> Value:
+    """Each distinct point is read once."""
+    (rows, columns), once = buffer.layout.shape, cache(read)
+    return joined(
+        [once((i if rows > 1 else FIRST, j if columns > 1 else FIRST)) for i, j in points]
+    )
+
+
+def _even(total: int, most: int) -> int:
+    """The size of the fewest equal pieces, of at most `most`, that cover `total`."""
+    return -(-total // -(-total // most))

@@ -1,0 +1,59 @@
+"""Compiled kernels, kept on disk. Whatever goes wrong here costs only a compilation."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from chalkgrad import files
+from chalkgrad.errors import InputError
+
+KERNELS_KEPT = 500
+LARGEST_KERNEL = 50_000_000
+SUFFIX = ".kernel"
+
+
+def folder() -> Path:
+    chosen = os.environ.get("CHALKGRAD_CACHE")
+    return Path(chosen) if chosen else platformdirs.user_cache_path("chalkgrad", appauthor=False)
+
+
+def fetch(key: str) -> bytes | None:
+    """A kernel is machine code, so one that another user could have written is not run."""
+    try:
+        descriptor = os.open(_path(key), os.O_RDONLY | _PLAIN_READING)
+        with open(descriptor, "rb") as file:
+            status = os.fstat(descriptor)
+            if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+                return None
+            content = file.read(LARGEST_KERNEL) or b""
+    except OSError:
+        return None
+    seal, code = content[:32], content[32:]
+    return code if seal == _seal(key, code) else None
+
+
+def keep(key: str, code: bytes) -> None:
+    with suppress(OSError, InputError):
+        _path(key).unlink(missing_ok=True)
+        with files.replacing(_path(key)) as scratch:
+            scratch.touch(0o600)
+            scratch.write_bytes(_seal(key, code) + code)
+        kernels = sorted(folder().glob("?" * 64 + SUFFIX), key=os.path.getmtime)
+        for old in kernels[:-KERNELS_KEPT]:
+            old.unlink()
+
+
+_PLAIN_READING = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def _path(key: str) -> Path:
+    """Users who share a folder each have files of their own."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    return folder() / (hashlib.sha256(f"{user} {key}".encode()).hexdigest() + SUFFIX)
+
+
+def _seal(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()

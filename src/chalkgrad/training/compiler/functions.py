@@ -1,0 +1,133 @@
+"""The entrywise primitives, as instructions.
+
+The C library takes one number at a time, so exp, tanh and log are written out here. They are
+right to a few units in the last place, and hand on infinity and NaN.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from chalkgrad.training.compiler.ir import Operand, Value
+
+
+class Format(NamedTuple):
+    bits: str
+    """The whole number of the same size."""
+    fraction: int
+    bias: int
+    exp_terms: int
+    log_terms: int
+
+
+FORMATS = {"double": Format("i64", 52, 1023, 13, 10), "float": Format("i32", 23, 127, 7, 5)}
+LN2 = math.log(2)
+LN2_PARTS = {
+    "double": (0.6931471803691238, 1.9082149292705877e-10),
+    "float": (0.693359375, LN2 - 0.693359375),
+}
+"""The first is short, so that its product with an exponent is exact."""
+
+
+def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+    """By Estrin's scheme, whose chain of dependent steps is short."""
+    terms = [x.like(c) for c in coefficients]
+    while len(terms) > 1:
+        pairs = [terms[k : k + 2] for k in range(0, len(terms), 2)]
+        terms = [x.times_plus(pair[1], pair[0]) if pair[1:] else pair[0] for pair in pairs]
+        x = x * x
+    return terms[0]
+
+
+def _clamped(x: Value, low: float, high: float) -> Value:
+    x = (x < low).choose(x.like(low), x)
+    return (x > high).choose(x.like(high), x)
+
+
+def _split_exp(x: Value, shift: int) -> tuple[Value, Value]:
+    """2ⁿ⁺ˢʰⁱᶠᵗ and eʳ − 1, where x = n ln 2 + r and r is small."""
+    form, (high, low) = FORMATS[x.type.scalar], LN2_PARTS[x.type.scalar]
+    # Adding this rounds to a whole number, and leaves the exponent of the power in the low bits.
+    rounder = 1.5 * 2.0**form.fraction + form.bias + shift
+    rounded = x.times_plus(1 / LN2, rounder)
+    n = rounded - rounder
+    r = n.times_plus(-low, n.times_plus(-high, x))
+    series = _polynomial(r, [1 / math.factorial(k) for k in range(2, form.exp_terms + 1)])
+    power = (rounded.cast("bitcast", form.bits) << form.fraction).cast("bitcast", x.type.scalar)
+    return power, (r * r).times_plus(series, r)
+
+
+def exp(x: Value) -> Value:
+    bias = FORMATS[x.type.scalar].bias
+    half_power, rest = _split_exp(_clamped(x, (1 - bias) * LN2, (bias + 1.25) * LN2), -1)
+    return rest.times_plus(2, 2) * half_power
+
+
+def tanh(x: Value) -> Value:
+    power, rest = _split_exp(_clamped(x + x, -40, 40), 0)
+    return power.times_plus(rest, power - 1) / power.times_plus(rest, power + 1)
+
+
+def log(x: Value) -> Value:
+    """With x = 2ⁿ m and s = (m − 1)/(m + 1), this is n ln 2 + 2(s + s³/3 + s⁵/5 + …)."""
+    scalar, form = x.type.scalar, FORMATS[x.type.scalar]
+    one, root_half = (x.like(c).cast("bitcast", form.bits) for c in (1.0, math.sqrt(0.5)))
+    bits = x.cast("bitcast", form.bits) + (one - root_half)
+    n = ((bits >> form.fraction).cast("trunc", "i32") - form.bias).cast("sitofp", scalar)
+    m = ((bits & (2**form.fraction - 1)) + root_half).cast("bitcast", scalar)
+    s = (m - 1) / (m + 1)
+    series = _polynomial(s * s, [2 / (2 * k + 1) for k in range(form.log_terms)])
+    result = (x < math.inf).choose(n.times_plus(LN2, s * series), x)
+    outside = (x < 0).choose(x.like(math.nan), -math.inf)
+    return (x < 2.0 ** (1 - form.bias)).choose(outside, result)
+
+
+def log1p(x: Value) -> Value:
+    u = x + 1
+    lost = (x - (u - 1)) / u
+    return log(u) + lost.compare("ord", lost).choose(lost, 0)
+
+
+def _from_library(name: str) -> Callable[..., Value]:
+    def function(x: Value, *others: Value) -> Value:
+        result = x
+        for k in range(x.type.lanes):
+            first, *rest = (a.lane(k).rounded_to("double") for a in (x, *others))
+            result = result.with_lane(k, first.call(name, *rest).rounded_to(x.type.scalar))
+        return result
+
+    return function
+
+
+def _or_nan(a: Value, wins: Value, b: Operand) -> Value:
+    return (wins | a.compare("uno", a)).choose(a, b)
+
+
+ENTRYWISE: dict[str, Callable[..., Value]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "neg": operator.neg,
+    "times-plus": Value.times_plus,
+    "spread": lambda x: x,
+    "if": lambda a, b, then, otherwise: (a > b).choose(then, otherwise),
+    "max": lambda a, b: _or_nan(a, a > b, b),
+    "min": lambda a, b: _or_nan(a, a < b, b),
+    "abs": lambda x: x.intrinsic("fabs"),
+    "sqrt": lambda x: x.intrinsic("sqrt"),
+    "sign": lambda x: (x > 0).choose(x.like(1), (x < 0).choose(x.like(-1), x)),
+    "exp": exp,
+    "tanh": tanh,
+    "log": log,
+    "log1p": log1p,
+    "normal-pdf": lambda x: exp(x * x * -0.5) * (1 / math.sqrt(math.tau)),
+    "normal-cdf": lambda x: _from_library("erfc")(x * -math.sqrt(0.5)) * 0.5,
+    **{name: _from_library(name) for name in ("sin", "cos", "pow")},
+}
+
+CHEAP = frozenset(
+    ["add", "sub", "mul", "neg", "times-plus", "spread", "if", "max", "min", "abs", "sign"]
+)
+"""Those that take an instruction or two, and no registers to speak of."""

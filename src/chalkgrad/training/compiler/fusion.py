@@ -1,0 +1,55 @@
+"""Which operations share a loop, so that what passes between them never goes to memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from chalkgrad.training.compiler.functions import CHEAP, ENTRYWISE
+from chalkgrad.training.compiler.graph import CONTRACTIONS, Graph, Node
+from chalkgrad.training.compiler.layout import lane_axis, vectors
+
+SMALL_TILE = 6
+"""Vectors in one turn of a loop whose functions need registers of their own."""
+
+
+def is_costly(node: Node) -> bool:
+    return node.op in ENTRYWISE and node.op not in CHEAP
+
+
+def fused(graph: Graph, lanes: int) -> set[Node]:
+    """The nodes that are worked out where they are used. Every other has a loop of its own."""
+    # A loop goes by the node that it stores, or by the number of its group of results.
+    loops: dict[Node, set[Node | int | None]] = defaultdict(set)
+    for number, group in enumerate(graph.groups):
+        for node in group.values():
+            loops[node].add(number)
+    if graph.loss:
+        loops[graph.loss].add(None)
+    written = {name for group in graph.groups for name in group}
+    inside: set[Node] = set()
+    feeds_costly: set[Node] = set()
+
+    for node in reversed(graph.nodes):
+        loop, *others = loops[node]
+        fits = not others and (node.op in ENTRYWISE or node.op in CONTRACTIONS)
+        if node.op in CONTRACTIONS and node in feeds_costly:
+            fits &= vectors(node.shape, lane_axis(node.shape, lanes), lanes) <= SMALL_TILE
+        if isinstance(loop, int):
+            fits &= not _reads_too_late(node, written, graph.groups[loop])
+        if fits and loop is not None:
+            inside.add(node)
+        for arg in node.args:
+            same_entries = node.op in ENTRYWISE and arg.shape == node.shape
+            loops[arg].add((loop if node in inside else node) if same_entries else None)
+            if is_costly(node) or (node in inside and node in feeds_costly):
+                feeds_costly.add(arg)
+    return inside
+
+
+def _reads_too_late(node: Node, written: set[str], own: Iterable[str]) -> bool:
+    """Parameters are updated in place, so an update may read only the entry that it replaces."""
+    return any(
+        arg.stored.op == "given"
+        and arg.stored.detail in written
+        and not (node.op in ENTRYWISE and arg.op == "given" and arg.detail in own)
+        for arg in node.args
+    )

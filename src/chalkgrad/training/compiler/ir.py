@@ -1,0 +1,294 @@
+"""Writing one function of LLVM IR, with Python's operators and `with` blocks."""
+
+import re
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple, Union
+
+Operand = Union["Value", float]
+
+
+class Type(NamedTuple):
+    scalar: str
+    lanes: int = 1
+
+    def __str__(self) -> str:
+        return self.scalar if self.lanes == 1 else f"<{self.lanes} x {self.scalar}>"
+
+    @property
+    def real(self) -> bool:
+        return self.scalar in ("double", "float")
+
+    @property
+    def suffix(self) -> str:
+        """As it appears in the name of an intrinsic."""
+        scalar = {"double": "f64", "float": "f32"}[self.scalar]
+        return scalar if self.lanes == 1 else f"v{self.lanes}{scalar}"
+
+    def of(self, scalar: str) -> "Type":
+        return Type(scalar, self.lanes)
+
+    def literal(self, number: float) -> str:
+        if self.scalar == "float":
+            number = struct.unpack("f", struct.pack("f", number))[0]
+        if self.real:
+            text = "0x" + struct.pack(">d", number).hex()
+        else:
+            text = str(number - 2**64 if number >= 2**63 else number)
+        return text if self.lanes == 1 else f"splat ({self.scalar} {text})"
+
+
+DOUBLE, WHOLE, POINTER = Type("double"), Type("i64"), Type("ptr")
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """One or more registers, which every operation treats alike.
+
+    Their instructions alternate, so that the processor always has independent work.
+    Whole numbers are unsigned, and wrap round.
+    """
+
+    code: "Code"
+    type: Type
+    parts: tuple[str, ...]
+
+    def __str__(self) -> str:
+        (name,) = self.parts
+        return f"{self.type} {name}"
+
+    def __iter__(self) -> Iterator["Value"]:
+        return (Value(self.code, self.type, (part,)) for part in self.parts)
+
+    def like(self, other: Operand) -> "Value":
+        return other if isinstance(other, Value) else self.code.constant(self.type, other)
+
+    def _binary(self, real: str, whole: str, other: Operand) -> "Value":
+        name = real if self.type.real else whole
+        return self.code.each(self.type, f"{name} {self.type} {{}}, {{}}", self, self.like(other))
+
+    def __add__(self, other: Operand) -> "Value":
+        return self._binary("fadd", "add", other)
+
+    def __sub__(self, other: Operand) -> "Value":
+        return self._binary("fsub", "sub", other)
+
+    def __mul__(self, other: Operand) -> "Value":
+        return self._binary("fmul", "mul", other)
+
+    def __truediv__(self, other: Operand) -> "Value":
+        return self._binary("fdiv", "udiv", other)
+
+    def __and__(self, other: Operand) -> "Value":
+        return self._binary("", "and", other)
+
+    def __or__(self, other: Operand) -> "Value":
+        return self._binary("", "or", other)
+
+    def __xor__(self, other: Operand) -> "Value":
+        return self._binary("", "xor", other)
+
+    def __lshift__(self, other: Operand) -> "Value":
+        return self._binary("", "shl", other)
+
+    def __rshift__(self, other: Operand) -> "Value":
+        return self._binary("", "lshr", other)
+
+    def __neg__(self) -> "Value":
+        return self.code.each(self.type, f"fneg {self.type} {{}}", self)
+
+    def compare(self, relation: str, other: Operand) -> "Value":
+        text = f"{'f' if self.type.real else 'i'}cmp {relation} {self.type} {{}}, {{}}"
+        return self.code.each(self.type.of("i1"), text, self, self.like(other))
+
+    def __gt__(self, other: Operand) -> "Value":
+        return self.compare("ogt" if self.type.real else "ugt", other)
+
+    def __lt__(self, other: Operand) -> "Value":
+        return self.like(other) > self
+
+    def choose(self, then: "Value", otherwise: Operand) -> "Value":
+        text = f"select {self.type} {{}}, {then.type} {{}}, {then.type} {{}}"
+        return self.code.each(then.type, text, self, then, then.like(otherwise))
+
+    def cast(self, how: str, scalar: str) -> "Value":
+        to = self.type.of(scalar)
+        if to == self.type:
+            return self
+        return self.code.each(to, f"{how} {self.type} {{}} to {to}", self)
+
+    def rounded_to(self, scalar: str) -> "Value":
+        return self.cast("fpext" if scalar == "double" else "fptrunc", scalar)
+
+    def call(self, function: str, *others: Operand) -> "Value":
+        """A function whose operands and result all have this type."""
+        types = [str(self.type)] * (1 + len(others))
+        self.code.declare(f"{self.type} @{function}({', '.join(types)})")
+        text = f"call {self.type} @{function}({', '.join(t + ' {}' for t in types)})"
+        return self.code.each(self.type, text, self, *map(self.like, others))
+
+    def intrinsic(self, name: str, *others: Operand) -> "Value":
+        return self.call(f"llvm.{name}.{self.type.suffix}", *others)
+
+    def times_plus(self, factor: Operand, term: Operand) -> "Value":
+        """Rounded once, on a processor that can."""
+        return self.intrinsic("fmuladd", factor, term)
+
+    def lane(self, k: int) -> "Value":
+        if self.type.lanes == 1:
+            return self
+        text = f"extractelement {self.type} {{}}, i32 {k}"
+        return self.code.each(Type(self.type.scalar), text, self)
+
+    def with_lane(self, k: int, scalar: "Value") -> "Value":
+        if self.type.lanes == 1:
+            return scalar
+        text = f"insertelement {self.type} {{}}, {scalar.type} {{}}, i32 {k}"
+        return self.code.each(self.type, text, self, scalar)
+
+    def shuffled(self, other: "Value", picks: Sequence[int]) -> "Value":
+        mask = f"<{len(picks)} x i32> <{', '.join(f'i32 {k}' for k in picks)}>"
+        text = f"shufflevector {self.type} {{}}, {self.type} {{}}, {mask}"
+        return self.code.each(self.type, text, self, other)
+
+    def spread(self, lanes: int) -> "Value":
+        """One number in every lane."""
+        if lanes == self.type.lanes:
+            return self
+        blank = self.code.blank(Type(self.type.scalar, lanes))
+        text = f"shufflevector {blank.type} {{}}, {blank}, <{lanes} x i32> zeroinitializer"
+        return self.code.each(blank.type, text, blank.with_lane(0, self))
+
+    def at(self, type: Type, offset: "Value | int") -> "Value":
+        """A pointer, moved on by `offset` items."""
+        if offset == 0:
+            return self
+        offset = offset if isinstance(offset, Value) else self.code.constant(WHOLE, offset)
+        return self.code.each(POINTER, f"getelementptr {type}, {self}, i64 {{}}", offset)
+
+    def load(self, type: Type) -> "Value":
+        return self.code.effect(type, f"load {type}, {self}, align 4")
+
+    def load_first(self, type: Type, count: int) -> "Value":
+        """`count` lanes, touching no memory beyond them. The rest are 0."""
+        if count == type.lanes:
+            return self.load(type)
+        function, flags = f"{type} @llvm.masked.load.{type.suffix}.p0", type.of("i1")
+        self.code.declare(f"{function}(ptr, i32, {flags}, {type})")
+        mask = ", ".join(f"i1 {int(k < count)}" for k in range(type.lanes))
+        text = f"call {function}({self}, i32 4, {flags} <{mask}>, {type} zeroinitializer)"
+        return self.code.effect(type, text)
+
+    def store(self, value: "Value") -> None:
+        self.code.say(f"store {value}, {self}, align 4")
+
+
+def joined(values: Sequence[Value]) -> Value:
+    return Value(values[0].code, values[0].type, tuple(p for v in values for p in v.parts))
+
+
+class Variable:
+    """A value that changes from one turn of a loop to the next. LLVM keeps it in registers."""
+
+    def __init__(self, start: Value) -> None:
+        self._type = start.type
+        self._places = [start.code.reserve(start.type) for _ in start.parts]
+        self.set(start)
+
+    def get(self) -> Value:
+        return joined([place.load(self._type) for place in self._places])
+
+    def set(self, value: Value) -> None:
+        for place, part in zip(self._places, value, strict=True):
+            place.store(part)
+
+
+class Code:
+    """The body of a function."""
+
+    def __init__(self) -> None:
+        self._reserved: list[str] = []
+        self._lines: list[str] = []
+        self._declared: dict[str, None] = {}
+        self._known: dict[str, str] = {}
+        """The register that holds each result worked out so far, in this block or around it."""
+        self._count = 0
+
+    def module(self, name: str, arguments: Sequence[Value]) -> str:
+        # Without the two widths, LLVM halves 512-bit vectors on some processors.
+        widths = '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
+        head = f"define void @{name}({', '.join(map(str, arguments))}) nounwind {widths} {{"
+        declarations = [f"declare {text}" for text in self._declared]
+        return "\n".join([*declarations, head, *self._reserved, *self._lines, "ret void", "}\n"])
+
+    def declare(self, signature: str) -> None:
+        self._declared[signature] = None
+
+    def say(self, line: str) -> None:
+        self._lines.append(line)
+
+    def fresh(self) -> str:
+        self._count += 1
+        return f"v{self._count}"
+
+    def named(self, type: Type, name: str) -> Value:
+        return Value(self, type, (f"%{name}",))
+
+    def constant(self, type: Type, number: float) -> Value:
+        return Value(self, type, (type.literal(number),))
+
+    def blank(self, type: Type) -> Value:
+        return Value(self, type, ("poison",))
+
+    def reserve(self, type: Type, count: int = 1) -> Value:
+        place = self.named(POINTER, self.fresh())
+        self._reserved.append(f"{place.parts[0]} = alloca [{count} x {type}]")
+        return place
+
+    def effect(self, type: Type, instruction: str) -> Value:
+        """An instruction whose result may differ each time."""
+        result = self.named(type, self.fresh())
+        self.say(f"{result.parts[0]} = {instruction}")
+        return result
+
+    def each(self, type: Type, form: str, *operands: Value) -> Value:
+        """An instruction for each part. An operand of one part goes with every part."""
+        parts = []
+        for k in range(max(len(x.parts) for x in operands)):
+            text = form.format(*(x.parts[k % len(x.parts)] for x in operands))
+            if text not in self._known:
+                self._known[text] = self.effect(type, text).parts[0]
+            parts.append(self._known[text])
+        return Value(self, type, tuple(parts))
+
+    @contextmanager
+    def when(self, condition: Value) -> Iterator[None]:
+        inside, after = self.fresh(), self.fresh()
+        self.say(f"br {condition}, label %{inside}, label %{after}\n{inside}:")
+        with self._scope():
+            yield
+        self.say(f"br label %{after}\n{after}:")
+
+    @contextmanager
+    def loop(self, stop: Value | int, stride: int = 1) -> Iterator[Value]:
+        """Counts from 0. The body runs at least once."""
+        counter, top, after = Variable(self.constant(WHOLE, 0)), self.fresh(), self.fresh()
+        self.say(f"br label %{top}\n{top}:")
+        with self._scope():
+            yield (now := counter.get())
+            counter.set(now + stride)
+            self.say(f"br {now + stride < stop}, label %{top}, label %{after}\n{after}:")
+
+    @contextmanager
+    def _scope(self) -> Iterator[None]:
+        before = len(self._known)
+        yield
+        while len(self._known) > before:
+            self._known.popitem()
+
+
+def library_functions(module: str) -> list[str]:
+    """Those that a module needs from the C library."""
+    return re.findall(r"^declare double @(\w+)\(", module, re.MULTILINE)

@@ -1,0 +1,178 @@
+"""Matrices in a kernel's memory: reading, writing, and rearranging them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.calculus.arrays import Shape
+from chalkgrad.training.compiler.ir import WHOLE, Code, Value
+from chalkgrad.training.compiler.layout import Layout, Style
+
+Places = NDArray[np.int64]
+
+
+class Index(NamedTuple):
+    """A constant, plus the counter of a loop if there is one."""
+
+    offset: int
+    counter: Value | None = None
+
+    def plus(self, more: int) -> "Index":
+        return Index(self.offset + more, self.counter)
+
+
+Point = tuple[Index, Index]
+FIRST = Index(0)
+
+
+def point(axis: int, along: Index, across: Index) -> Point:
+    return (across, along) if axis else (along, across)
+
+
+@dataclass(frozen=True)
+class Buffer:
+    start: Value
+    layout: Layout
+
+    @property
+    def transposed(self) -> "Buffer":
+        return Buffer(self.start, self.layout.transposed)
+
+    def places(self, entries: Places) -> Places:
+        """From entries counted row by row, to their places in memory."""
+        (i, j), strides = np.divmod(entries, self.layout.shape[1]), self.layout.strides
+        places: Places = i * strides[0] + j * strides[1]
+        return places
+
+
+class Memory:
+    def __init__(self, code: Code, style: Style, scratch: Value, moves: Value) -> None:
+        self.code, self.style = code, style
+        self._scratch, self._moves = scratch, moves
+        self.size = 0
+        """Entries of scratch memory that the kernel needs."""
+        self.moves: Places = np.zeros(0, np.int64)
+        """The table that the kernel needs for `move`."""
+
+    def allocate(self, shape: Shape, axis: int | None = None) -> Buffer:
+        layout = Layout.of(shape, self.style.lanes, axis)
+        if self.style.unrolled:
+            return Buffer(self.code.reserve(self.style.entry, layout.size), layout)
+        self.size += layout.size
+        return Buffer(self._scratch.at(self.style.entry, self.size - layout.size), layout)
+
+    def spans(self, total: int, size: int) -> Iterator[tuple[Index, int]]:
+        """Cover `total` places in pieces. The caller's body is printed once for all full ones."""
+        full = total // size * size
+        if full > size and not self.style.unrolled:
+            with self.code.loop(full, size) as counter:
+                yield Index(0, counter), size
+        else:
+            yield from ((Index(start), size) for start in range(0, full, size))
+        if total > full:
+            yield Index(full), total - full
+
+    def address(self, buffer: Buffer, at: Point) -> Value:
+        """An axis of length 1 stands for itself repeated."""
+        pointer, offset, layout = buffer.start, 0, buffer.layout
+        for index, length, stride in zip(at, layout.shape, layout.strides, strict=True):
+            if length > 1:
+                offset += index.offset * stride
+                if index.counter:
+                    pointer = pointer.at(self.style.entry, index.counter * stride)
+        return pointer.at(self.style.entry, offset)
+
+    def repeated(self, buffer: Buffer, at: Point) -> Value:
+        """One entry, in every lane."""
+        return self.address(buffer, at).load(self.style.entry).spread(self.style.vector.lanes)
+
+    def read(self, buffer: Buffer, at: Point, axis: int) -> Value:
+        """The entries from `at` onwards along `axis`."""
+        if buffer.layout.shape[axis] == 1:
+            return self.repeated(buffer, at)
+        assert self.runs_along(buffer, axis)
+        return self.address(buffer, at).load(self.style.vector)
+
+    def runs_along(self, buffer: Buffer, axis: int) -> bool:
+        return buffer.layout.axis == axis or 1 in (self.style.lanes, buffer.layout.shape[axis])
+
+    def tiles(self, layout: Layout, lines: int, vectors: int) -> Iterator[list[Point]]:
+        """Every vector of a matrix, in blocks of at most `lines` by `vectors`."""
+        lanes = self.style.lanes
+        length = -(-layout.shape[layout.axis] // lanes) * lanes
+        for along, width in self.spans(length, vectors * lanes):
+            for across, height in self.spans(layout.lines, lines):
+                yield [
+                    point(layout.axis, along.plus(k), across.plus(line))
+                    for line in range(height)
+                    for k in range(0, width, lanes)
+                ]
+
+    def copy(self, source: Buffer, target: Buffer) -> None:
+        for (at,) in self.tiles(target.layout, 1, 1):
+            self.address(target, at).store(self.read(source, at, target.layout.axis))
+
+    def turned(self, source: Buffer) -> Buffer:
+        """A copy whose lines run the other way, made a square of vectors at a time."""
+        shape, axis, lanes = source.layout.shape, source.layout.axis, self.style.lanes
+        target = self.allocate(shape, 1 - axis)
+        for across, height in self.spans(shape[1 - axis], lanes):
+            for along, width in self.spans(shape[axis], lanes):
+                places = (point(axis, along, across.plus(k)) for k in range(height))
+                lines = [self.address(source, at).load(self.style.vector) for at in places]
+                for k, line in enumerate(self._transposed(lines, width)):
+                    self.address(target, point(axis, along.plus(k), across)).store(line)
+        return target
+
+    def _transposed(self, lines: Sequence[Value], wanted: int) -> list[Value]:
+        """Swap the off-diagonal halves of ever larger blocks, making only what is needed."""
+        lanes, blank = self.style.lanes, self.code.blank(self.style.vector)
+
+        def line(k: int, block: int) -> Value:
+            if block == 1:
+                return lines[k] if k < len(lines) else blank
+            half = block // 2
+            a, b = line(k & ~half, half), line(k | half, half)
+            picks = [(j & ~half) + (k & half) + (lanes if j & half else 0) for j in range(lanes)]
+            return blank if a is b else a.shuffled(b, picks)
+
+        return [line(k, lanes) for k in range(wanted)]
+
+    def rows_of(self, table: Value, order: Value, shape: Shape) -> Buffer:
+        """The rows of a table whose numbers stand at `order`."""
+        style, target = self.style, self.allocate(shape, 1)
+        scalar, piece = style.entry._replace(lanes=1), style.entry._replace(lanes=style.lanes)
+        for i, count in self.spans(shape[0], 4):
+            for row in map(i.plus, range(count)):
+                number = order.at(WHOLE, row.counter or 0).at(WHOLE, row.offset).load(WHOLE)
+                start = table.at(scalar, number * shape[1])
+                for j, width in self.spans(shape[1], style.lanes):
+                    source = start.at(scalar, j.counter or 0).at(scalar, j.offset)
+                    entries = source.load_first(piece, width).spread(style.vector.lanes)
+                    self.address(target, (row, j)).store(entries)
+        return target
+
+    def zeros(self, shape: Shape) -> Buffer:
+        target = self.allocate(shape)
+        for (at,) in self.tiles(target.layout, 1, 1):
+            self.address(target, at).store(self.code.constant(self.style.vector, 0))
+        return target
+
+    def move(self, source: Buffer, taken: Places, target: Buffer, given: Places) -> None:
+        """Add some entries of one matrix to some of another. Both count row by row."""
+        pairs, entry = np.stack([source.places(taken), target.places(given)], 1), self.style.entry
+
+        def add(origin: Value | int, destination: Value | int) -> None:
+            place = target.start.at(entry, destination)
+            place.store(place.load(entry) + source.start.at(entry, origin).load(entry))
+
+        if self.style.unrolled or not len(pairs):
+            for origin, destination in pairs.tolist():
+                add(origin, destination)
+            return
+        with self.code.loop(pairs.size, 2) as k:
+            add(*(self._moves.at(WHOLE, k + (len(self.moves) + n)).load(WHOLE) for n in (0, 1)))
+        self.moves = np.append(self.moves, pairs)

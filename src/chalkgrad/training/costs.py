@@ -1,0 +1,50 @@
+"""Rough times for each path, from the derivation alone.
+
+Nothing here is measured at run time or asks the cache: the paths round differently, so the choice
+between them must be the same on every run for a seed to give the same result.
+"""
+
+from dataclasses import dataclass
+
+from chalkgrad.calculus.expressions import Call, Expr, is_op
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training.numpy_program import batch_sizes
+from chalkgrad.training.numpy_source import run_form
+
+NUMPY_CALL, NUMPY_ENTRY, PRODUCT_TERM = 0.9e-6, 0.6e-9, 0.025e-9
+COMPILED_STEP, COMPILED_ENTRY = 20e-9, 0.15e-9
+COMPILER_START, COMPILER_CALL = 0.04, 2e-3
+"""Seconds."""
+
+
+@dataclass(frozen=True)
+class Costs:
+    numpy_step: float
+    compiled_step: float
+    compiling: float
+
+    def compiling_pays(self, steps: int) -> bool:
+        return steps * (self.numpy_step - self.compiled_step) > self.compiling
+
+
+def costs(problem: Problem) -> Costs:
+    derivation = problem.derivation()
+    pending = [step.expression for step in derivation.needed_for(derivation.updated.values())]
+    pending += [derivation.step_of[derivation.loss.name].expression] if derivation.loss else []
+    operations: dict[int, Expr] = {}
+    while pending:
+        if isinstance(x := pending.pop(), Call):
+            pending.append(run_form(x))
+        elif x.operands and id(x) not in operations:
+            operations[id(x)] = x
+            pending += x.operands
+    sizes = [(x, x.shape[0] * x.shape[1]) for x in operations.values() if not is_op(x, "transpose")]
+    entries = sum(size for _, size in sizes)
+    products = PRODUCT_TERM * sum(
+        n * x.operands[0].shape[1] for x, n in sizes if is_op(x, "matmul")
+    )
+    return Costs(
+        NUMPY_CALL * (len(sizes) + 2) + NUMPY_ENTRY * entries + products,
+        COMPILED_STEP + COMPILED_ENTRY * entries + products,
+        COMPILER_START + COMPILER_CALL * len(sizes) * len(batch_sizes(problem.schedule)),
+    )
