@@ -19,7 +19,7 @@ def load(source: Source, /, **overrides: Any) -> Problem:
     if isinstance(source, Problem):
         if not overrides:
             return source
-        return Problem(reading.overridden(source.keys, overrides), source.origin, source.path)
+        return source.with_keys(reading.overridden(source.keys, overrides))
     if isinstance(source, Mapping):
         return Problem(reading.overridden(source, overrides))
     return reading.load(source, overrides)

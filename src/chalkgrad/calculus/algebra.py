@@ -59,3 +59,21 @@ def power(base: Expr, exponent: Expr) -> Expr:
 def plus(*terms: Expr) -> Expr:
     """The sum of terms of one shape."""
     return terms[0] if len(terms) == 1 else Op("add", terms, terms[0].shape)
+
+
+def without_zeros_and_ones(x: Expr) -> Expr:
+    """A formula of single numbers, with factors of 1 and terms of 0 left out and sums flattened."""
+    if not isinstance(x, Op):
+        return x
+    args = [without_zeros_and_ones(a) for a in x.args]
+    numbers = [plain_number(a) for a in args]
+    if x.name == "add":
+        terms = [t for a in args for t in (a.operands if is_op(a, "add") else [a])]
+        return plus(*[t for t in terms if plain_number(t) != 0] or [times(0)])
+    if x.name == "mul" and (0 in numbers or 1 in numbers or -1 in numbers):
+        return times(*args)
+    if x.name == "sub" and 0 in numbers:
+        return args[0] if numbers[1] == 0 else times(-1, args[1])
+    if x.name in ("neg", "div") and numbers[0] is not None and (x.name == "neg" or not numbers[0]):
+        return Const(-numbers[0])
+    return Op(x.name, tuple(args), x.shape)

@@ -152,7 +152,7 @@ class Call(Expr):
     body: Expr
     kind: Literal["activation", "derivative", "softmax", "loss", "structure"] = "structure"
     stable: Expr | None = field(default=None, compare=False, repr=False)
-    """An equal formula that does not overflow: it is run, and `body` is shown."""
+    """An equal formula that does not overflow, or that settles ties: it is run, `body` shown."""
     derivative: Expr | None = field(default=None, compare=False, repr=False)
     """By the first argument, entry by entry. It may use the call's own value."""
     label: str = field(default="", compare=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from chalkgrad.calculus.arrays import Shape
-from chalkgrad.calculus.expressions import Call, Const, Expr, Op, row_totals
+from chalkgrad.calculus.expressions import Call, Const, Expr, Op, largest, row_totals
 from chalkgrad.calculus.numbers import ONE
 
 
@@ -95,9 +95,14 @@ def maxpool(x: Expr, window: Shape, stride: Shape) -> Call:
     """A tie goes to the first entry of the window, which alone gets the gradient."""
     windows, shape = _windows(x, window, stride, (0, 0))
     winners = Op("first-largest", (windows,), windows.shape)
-    body = _reshape(row_totals(winners * windows), shape)
+    body = _reshape(largest(windows, (windows.shape[0], 1)), shape)
+    first = _reshape(row_totals(winners * windows), shape)
     return Call(
-        "maxpool", (x,), body, label=_options(size=(window, 0), stride=(stride, max(window)))
+        "maxpool",
+        (x,),
+        body,
+        stable=first,
+        label=_options(size=(window, 0), stride=(stride, max(window))),
     )
 
 

@@ -3,14 +3,14 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
 from chalkgrad.api.problems import load
 from chalkgrad.problem.problem import Problem
-from chalkgrad.problem.reading import assignments
+from chalkgrad.problem.reading import FIRST_EXAMPLE, assignments
 
 FILE = click.Path(path_type=Path)
 
@@ -38,3 +38,18 @@ def wants_colour() -> bool:
     return bool(os.environ.get("FORCE_COLOR")) or (
         sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     )
+
+
+def problem_or_expression(
+    arguments: Sequence[str], expr: str | None, settings: Iterable[str]
+) -> Problem:
+    """A named problem, or with `--expr`, equations whose values are the arguments."""
+    if expr is None:
+        if len(arguments) > 1:
+            raise click.UsageError(
+                f"There is one problem at a time; to change a key, write --set {arguments[1]}"
+            )
+        return problem_from(arguments[0] if arguments else FIRST_EXAMPLE, settings)
+    keys = assignments(settings)
+    values = "parameters" if "learning_rate" in keys else "inputs"
+    return load({"forward": expr, values: assignments(arguments)}, **keys)

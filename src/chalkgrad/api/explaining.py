@@ -1,0 +1,129 @@
+"""`explain`, and the lesson that it returns."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from chalkgrad import files
+from chalkgrad.api.problems import Source, load
+from chalkgrad.api.values import Value
+from chalkgrad.calculus.digits import DEFAULT_DIGITS
+from chalkgrad.calculus.evaluate import Values
+from chalkgrad.documents.lesson import lesson
+from chalkgrad.documents.model import Document
+from chalkgrad.documents.presentation import Options, Presentation
+from chalkgrad.errors import InputError, suggestion
+from chalkgrad.problem import fields
+from chalkgrad.problem.solution import Worked
+
+TEXT_FORMATS = {".txt": "text", ".md": "markdown", ".tex": "latex", ".json": "json"}
+
+
+class Quantities(Mapping[str, Value]):
+    """One update's values, by name."""
+
+    def __init__(self, shown: Presentation, worked: Worked, values: Values) -> None:
+        self._shown, self._worked, self._values = shown, worked, values
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._values:
+            raise KeyError(f'there is no quantity "{name}". {suggestion(str(name), self._values)}')
+        return Value(self._shown, self._worked.derivation.quantities[name], self._values[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._worked.derivation.quantities if name in self._values)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class Lesson(Quantities):
+    """A worked derivation. `lesson["dL/dW1"]` is from the first update; `steps` has them all."""
+
+    def __init__(self, shown: Presentation) -> None:
+        solution = shown.solution
+        super().__init__(shown, solution.updates[0], solution.updates[0].values)
+        self.problem = shown.problem
+        self.steps = [Quantities(shown, worked, worked.values) for worked in solution.updates]
+        self.after = (
+            Quantities(shown, solution.updates[-1], solution.after) if solution.after else None
+        )
+        """The last batch run forward again with the new parameters."""
+
+    @cached_property
+    def _document(self) -> Document:
+        return lesson(self._shown)
+
+    def text(self, width: int = 80, colour: bool = False) -> str:
+        from chalkgrad.documents.terminal import to_text
+
+        return to_text(self._document, width, colour)
+
+    def markdown(self) -> str:
+        from chalkgrad.documents.markdown import to_markdown
+
+        return to_markdown(self._document)
+
+    def latex(self, fragment: bool = False) -> str:
+        from chalkgrad.documents.latex import to_latex
+
+        return to_latex(self._document, fragment)
+
+    def json(self) -> str:
+        from chalkgrad.documents.numbers import to_json
+
+        return to_json(self._shown.solution)
+
+    def save(self, path: files.PathLike, *, fragment: bool = False) -> None:
+        """Write the lesson in the format that the extension names."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in TEXT_FORMATS:
+            raise InputError(
+                f'{path}: a lesson cannot be saved as "{suffix}". Choose from: {", ".join(TEXT_FORMATS)}.'
+            )
+        text = self.latex(fragment) if suffix == ".tex" else getattr(self, TEXT_FORMATS[suffix])()
+        files.write(path, text, self.problem.files)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown()
+
+
+def explain(
+    problem: Source = "first-example",
+    steps: int = 1,
+    *,
+    style: str = "matrices",
+    focus: str | None = None,
+    notation: str | None = None,
+    digits: int = DEFAULT_DIGITS,
+    fractions: bool = False,
+    round_as_you_go: bool = False,
+    every_step: bool = False,
+    from_step: int | None = None,
+) -> Lesson:
+    """Work out `steps` updates of a problem.
+
+    Args:
+        style: `matrices`, `scalar` (one weight at a time) or `symbols` (no numbers).
+        focus: One weight to follow alone, such as `"W1[2,1]"`.
+        notation: A preset of symbols, in place of the problem's own.
+        digits: Decimal places, or significant digits for a value below 1.
+        fractions: Write exact values as fractions.
+        round_as_you_go: Round each result before it is used, as with a calculator.
+        every_step: Write out every update of a long run, not only the first two and the last.
+        from_step: Train up to this step, and work out from there.
+    """
+    given: Any = load(problem)
+    if from_step is not None:
+        from chalkgrad.api.training import train
+
+        behind = (
+            fields.whole(from_step, "from_step", given.steps_done + 1, 2**62) - 1 - given.steps_done
+        )
+        given = train(given, steps=behind).problem if behind else given
+    options = Options(style, focus, notation, digits, fractions, round_as_you_go, every_step)
+    return Lesson(Presentation.of(given, steps, options))

@@ -1,0 +1,73 @@
+"""One quantity's value, as Python users get it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.calculus.precision import working
+from chalkgrad.documents.layout import in_one_line
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.typeset.chains import chain
+from chalkgrad.typeset.latex import latex
+from chalkgrad.typeset.numerals import grid
+
+
+class Value:
+    """It acts as the number, list or list of rows that JSON has, and `numpy.asarray` accepts it."""
+
+    def __init__(self, shown: Presentation, quantity: Quantity, value: Array) -> None:
+        self._shown, self._quantity, self._value = shown, quantity, value
+
+    @property
+    def exact(self) -> Any:
+        """The entries as `Fraction` where they are exact, and as `Decimal` elsewhere."""
+        return self._shown.problem.as_typed(self._quantity, self._value)
+
+    def tolist(self) -> Any:
+        return self._shown.problem.as_typed(self._quantity, self._value.map(float))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        q = self._quantity
+        return (q.shape[::-1] if self._shown.problem.transposed(q) else q.shape)[2 - q.rank :]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy as np
+
+        return np.array(self.tolist(), dtype=dtype)
+
+    def __float__(self) -> float:
+        if self._quantity.shape != (1, 1):
+            raise TypeError(
+                f"{self._quantity.name} has the shape {self.shape}, and is not one number"
+            )
+        return float(self._value[0, 0])
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else repr(self)
+
+    def __getitem__(self, index: int | slice | tuple[int, int]) -> Any:
+        """From 0, as everywhere in Python."""
+        return (
+            self.tolist()[index[0]][index[1]] if isinstance(index, tuple) else self.tolist()[index]
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.tolist())
+
+    def __len__(self) -> int:
+        return len(self.tolist())
+
+    def __eq__(self, other: object) -> Any:
+        return self.tolist() == (other.tolist() if isinstance(other, Value) else other)
+
+    def __repr__(self) -> str:
+        return repr(self.tolist())
+
+    def _repr_latex_(self) -> str:
+        shown, q = self._shown, self._quantity
+        with working():
+            value = shown.view.shown(q, self._value)
+        numbers = grid(value.shape, False, lambda i, j: shown.numerals(value[i, j]))
+        return f"$\\displaystyle {latex(in_one_line(chain(shown.symbols.of(q), [(numbers, 'result')])), markdown=True)}$"

@@ -1,0 +1,83 @@
+"""One entry of a gradient as a sum over paths, each a product of single derivatives.
+
+Nothing is differentiated here. An entry of a backward step is linear in the upstream gradient,
+so setting one upstream entry to 1 and the others to 0 leaves the derivative along that edge.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from chalkgrad.calculus.algebra import times, without_zeros_and_ones
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, rewrite, walk
+from chalkgrad.calculus.primitives import entry
+
+
+@dataclass(frozen=True)
+class Factor:
+    """The derivative of `top` by `bottom`. A `top` of None is the loss."""
+
+    top: Entry | None
+    bottom: Entry
+    formula: Expr
+
+
+Path = tuple[Factor, ...]
+"""From the loss down."""
+
+
+def entries_read(x: Expr) -> list[Entry]:
+    """The entries in a formula of single numbers, each once."""
+    found: dict[Entry, None] = {}
+    for node in walk(x):
+        if isinstance(node, Entry):
+            found[node] = None
+        elif isinstance(node, Call):
+            found |= dict.fromkeys(entries_read(node.body))
+    return list(found)
+
+
+def paths(derivation: Derivation, gradient: Entry, depth: int = 100) -> Iterator[Path]:
+    """Every path from the loss to an entry. After `depth` edges, a known gradient ends the path."""
+    step = derivation.step_of[gradient.quantity.name]
+    here = Entry(gradient.quantity.base, gradient.index)
+    if step.rule == "sum-of-paths":
+        for share in step.reads:
+            yield from paths(derivation, Entry(share, gradient.index), depth)
+    elif step.rule == "through-identity":
+        yield from paths(derivation, Entry(step.roles["upstream"], gradient.index), depth)
+    elif "upstream" not in step.roles:
+        yield (Factor(None, here, without_zeros_and_ones(entry(step.expression, *gradient.index))),)
+    else:
+        for above, formula in _edges(step, gradient.index):
+            last = Factor(Entry(above.quantity.base, above.index), here, formula)
+            if depth <= 1:
+                yield Factor(None, Entry(above.quantity.base, above.index), above), last
+            else:
+                yield from ((*path, last) for path in paths(derivation, above, depth - 1))
+
+
+def few_paths(derivation: Derivation, gradient: Entry, most: int, deepest: int = 12) -> list[Path]:
+    """The paths, traced as far towards the loss as keeps them to `most`, and at least one edge."""
+    found = list(paths(derivation, gradient, 1))
+    for depth in range(2, deepest + 1):
+        longer = list(islice(paths(derivation, gradient, depth), most + 1))
+        if len(longer) > most or longer == found:
+            break
+        found = longer
+    return found
+
+
+def _edges(step: Step, index: tuple[int, int]) -> Iterator[tuple[Entry, Expr]]:
+    upstream, formula = step.roles["upstream"], entry(step.expression, *index)
+    for above in entries_read(formula):
+        if above.quantity == upstream:
+            yield above, without_zeros_and_ones(_only(formula, above, upstream))
+
+
+def _only(formula: Expr, chosen: Entry, upstream: Quantity) -> Expr:
+    def one_or_zero(x: Expr) -> Expr | None:
+        return times(int(x == chosen)) if isinstance(x, Entry) and x.quantity == upstream else None
+
+    return rewrite(formula, one_or_zero)

@@ -1,0 +1,1 @@
+"""Lessons in each format, slides and animation."""

@@ -1,0 +1,83 @@
+"""A document as LaTeX, whole or as a fragment that needs only amsmath and amssymb."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from chalkgrad.documents.layout import in_one_line, side_by_side
+from chalkgrad.documents.model import Block, Document, Image, Paragraph, Prose, Statements, Table
+from chalkgrad.typeset.breaking import broken, lines
+from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.latex import escaped, latex
+from chalkgrad.typeset.measure import ems
+from chalkgrad.typeset.tree import Node, Sign
+
+PAGE_EMS = 45.0
+FRAGMENT_EMS = 32.0
+"""The text of a standard article at 10, 11 or 12 points is at least this wide."""
+INLINE_EMS = 20.0
+
+
+def aligned(block: Chain | Statements, width: float, markdown: bool = False) -> Iterator[list[str]]:
+    """Displays, each as rows with one `&`."""
+    for group in side_by_side(
+        block.items if isinstance(block, Statements) else [block], width, 2, ems
+    ):
+        if len(group) > 1 or not group[0].links:
+            yield ["& " + r" \qquad ".join(latex(in_one_line(item), markdown) for item in group)]
+            continue
+        left, rows = latex(group[0].left, markdown), list[str]()
+        for line in lines(group[0], width, ems):
+            relation = latex(Sign(line.link.relation), markdown) if line.link else r"\quad {}"
+            rows.append(f"{'' if rows else left} &{relation} {latex(line.node, markdown)}".strip())
+        yield rows
+
+
+def inline(node: Node, markdown: bool = False) -> str:
+    return " ".join(f"${latex(part, markdown)}$" for part in broken(node, INLINE_EMS, ems))
+
+
+def to_latex(document: Document, fragment: bool = False) -> str:
+    out = [
+        r"\begingroup\raggedright\allowdisplaybreaks",
+        rf"\section*{{{escaped(document.title)}}}",
+    ]
+    out += [escaped(text) + "\n" for text in (document.subtitle, document.credit) if text]
+    for section in document.sections:
+        out.append(rf"\subsection*{{{escaped(section.title)}}}")
+        for number, card in enumerate(section.cards, 1):
+            out += [rf"\subsubsection*{{{number}. {_prose(card.title)}}}", _prose(card.why)]
+            for block in card.blocks:
+                out += _block(block, FRAGMENT_EMS if fragment else PAGE_EMS)
+            out.append("")
+    body = "\n".join([*out, r"\par\endgroup"])
+    if fragment:
+        return f"% Needs \\usepackage{{amsmath,amssymb}}, and graphicx for figures.\n{body}\n"
+    return (
+        Path(__file__).with_name("article.tex").read_text(encoding="utf-8").replace("%BODY", body)
+    )
+
+
+def _prose(text: Prose) -> str:
+    return "".join(escaped(part) if isinstance(part, str) else inline(part) for part in text)
+
+
+def _block(block: Block, width: float) -> Iterator[str]:
+    if isinstance(block, Paragraph):
+        yield "\n" + _prose(block.text)
+    elif isinstance(block, Table):
+        header, *rows = (
+            " & ".join(map(_prose, row)) + r" \\" for row in (block.header, *block.rows)
+        )
+        yield from (
+            rf"\begin{{center}}\begin{{tabular}}{{{'l' * len(block.header)}}}",
+            header,
+            r"\hline",
+            *rows,
+        )
+        yield r"\end{tabular}\end{center}"
+    elif isinstance(block, Image):
+        size = r"width=\linewidth,height=0.4\textheight,keepaspectratio"
+        yield rf"\begin{{center}}\includegraphics[{size}]{{{block.path}}}\\ \small {escaped(block.caption)}\end{{center}}"
+    else:
+        for rows in aligned(block, width):
+            yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")

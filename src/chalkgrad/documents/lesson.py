@@ -1,0 +1,189 @@
+"""Building the lesson: the setup, each update's three phases, and the result."""
+
+from collections.abc import Iterator
+
+from chalkgrad.calculus.derivation import Phase, Step
+from chalkgrad.calculus.expressions import Call, Entry, Quantity
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.calculus.paths import entries_read
+from chalkgrad.calculus.primitives import entry
+from chalkgrad.documents import remarks
+from chalkgrad.documents.model import Block, Card, Document, Paragraph, Section, Statements, prose
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.documents.result import result
+from chalkgrad.documents.setup import constants, definition, setup, subtitle
+from chalkgrad.documents.wording import wording
+from chalkgrad.errors import counted
+from chalkgrad.typeset.chains import SHORT_ENTRIES, Chain, chain
+from chalkgrad.typeset.tree import Name, Sign, row
+
+PHASES: dict[Phase, str] = {
+    "forward": "Forward pass",
+    "backward": "Backpropagation",
+    "update": "Update",
+}
+MOST_ENTRIES = 30
+"""One at a time, a quantity with more entries than this shows its first few."""
+
+Index = tuple[int, int]
+
+
+def lesson(shown: Presentation) -> Document:
+    problem, sections = shown.problem, [setup(shown)]
+    for update in shown.shown_updates:
+        sections += _UpdateBuilder(shown, update).sections()
+    if shown.options.style != "symbols" and (ending := result(shown)):
+        sections.append(ending)
+    title = "Backpropagation, worked out" if problem.backward else "A forward pass, worked out"
+    return Document(problem.title or title, subtitle(problem), problem.credit, tuple(sections))
+
+
+class _UpdateBuilder:
+    def __init__(self, shown: Presentation, update: int) -> None:
+        self.shown, self.update, self.writer = shown, update, shown.writer(update)
+        self.worked, self.derivation = shown.solution.updates[update], self.writer.derivation
+        self.numbers = shown.options.style != "symbols"
+        self.defined: set[Chain] = set()
+        self.focused = self._leading_to(shown.focus) if shown.focus else None
+
+    def sections(self) -> Iterator[Section]:
+        numbered = len(self.shown.shown_updates) > 1 or self.worked.number > 1
+        for phase, title in PHASES.items():
+            steps = [step for step in self.derivation.phase(phase) if self._shows(step)]
+            if steps:
+                cards = (*self._opening(phase, steps), *map(self._card, steps))
+                yield Section(
+                    f"Step {self.worked.number:,}: {title.lower()}" if numbered else title,
+                    phase,
+                    cards,
+                    self.update,
+                )
+
+    def _shows(self, step: Step) -> bool:
+        wanted = self.focused is None or step.phase == "forward" or step.target.name in self.focused
+        return wanted and self.shown.view.shows(step)
+
+    def _opening(self, phase: Phase, steps: list[Step]) -> Iterator[Card]:
+        if phase == "forward" and self.numbers and self.shown.problem.network:
+            yield self._samples()
+        if (
+            phase == "update"
+            and not self.update
+            and (moving := [s for s in steps if s.rule == "update"])
+        ):
+            yield self._rule([s for s in steps if s.target.base == moving[0].target.base])
+
+    def _samples(self) -> Card:
+        given = [q for q in self.derivation.givens if q.kind in ("input", "target")]
+        rows, count = self.worked.rows, self.shown.problem.schedule.count
+        which = "the sample" if count == 1 else "all the samples"
+        if len(rows) < count:
+            which = f"sample{'s' * (len(rows) > 1)} {', '.join(str(k + 1) for k in rows[:8])}{', …' * (len(rows) > 8)} of {count:,}"
+        why = f"This step works on {which}."
+        if self.update and self.update - 1 not in self.shown.shown_updates:
+            why = f"The steps in between go the same way; this one starts from their parameters, and works on {which}."
+        return Card(
+            ("Input and target" if len(given) > 1 else "Input",),
+            (why,),
+            (Statements(tuple(map(self.writer.given, given))),),
+        )
+
+    def _rule(self, steps: list[Step]) -> Card:
+        """The optimiser's formulas, for any parameter θ."""
+        theta, loss = Quantity("theta", (1, 1), "parameter", 0), self.shown.symbols.loss
+        gradient = theta.derived("gradient of theta", "gradient")
+        general = self.shown.problem.optimizer.steps(theta, gradient)
+        blocks: list[Block] = [
+            chain(
+                self.shown.symbols.of(s.target), [(self.writer.in_symbols(s.expression), "formula")]
+            )
+            for s in general
+        ]
+        if self.numbers:
+            settings = [self.writer.given(LEARNING_RATE), *constants(general, self.writer)]
+            blocks.append(Statements(tuple(settings)))
+        if any(STEP_COUNT in step.reads for step in general):
+            blocks.append(
+                Paragraph(
+                    prose(
+                        "{t} is the number of the step, from 1.",
+                        t=self.shown.symbols.of(STEP_COUNT),
+                    )
+                )
+            )
+        why = "Every parameter {theta} moves against its gradient, the direction in which {L} grows, scaled by the learning rate {rate}."
+        if len(general) > 1:
+            why = "Every parameter {theta} follows these formulas, entry by entry, with the learning rate {rate}."
+        text = prose(why, theta=Name("θ"), L=loss, rate=self.shown.symbols.of(LEARNING_RATE))
+        return Card((f"The rule of {self.shown.problem.optimizer.title}",), text, tuple(blocks))
+
+    def _card(self, step: Step) -> Card:
+        singly = self.shown.options.style == "scalar" or (
+            self.focused is not None and step.phase != "forward"
+        )
+        blocks = [*self._reminder(step), *(self._singly(step) if singly else self._whole(step))]
+        if self.numbers:
+            blocks += map(Paragraph, remarks.on_step(step, self.writer))
+        else:
+            blocks = [block.symbolic() if isinstance(block, Chain) else block for block in blocks]
+        return Card(*wording(step, self.shown.symbols, not singly), tuple(blocks), step)
+
+    def _reminder(self, step: Step) -> Iterator[Block]:
+        """The derivative's definition where it first appears, or the equation being differentiated."""
+        if self.update or not step.equation:
+            return
+        call, symbols = step.equation.expression, self.shown.symbols
+        if step.rule == "local-derivative" and isinstance(call, Call):
+            if (defined := definition(call, self.writer, derivative=True)) not in self.defined:
+                self.defined.add(defined)
+                yield defined
+        elif step.rule != "through-activation":
+            equation = row(
+                symbols.of(step.equation.target), Sign("="), self.writer.formula(step.equation)
+            )
+            yield Paragraph(prose("Since {equation}:", equation=equation))
+
+    def _whole(self, step: Step) -> Iterator[Block]:
+        yield (whole := self.writer.whole(step))
+        q = step.target
+        copied = step.rule in ("frozen", "given", "unused", "local-derivative")
+        if (
+            self.numbers
+            and q.shape[0] * q.shape[1] > SHORT_ENTRIES
+            and not copied
+            and len(whole.links) > 1
+        ):
+            # An entry that is not zero shows the arithmetic best.
+            k = next((k for k, x in enumerate(self.writer.values[q.name].entries) if x), 0)
+            if len((example := self.writer.brief(step, divmod(k, q.shape[1]))).links) > 1:
+                yield from (Paragraph(("For example:",)), example)
+
+    def _singly(self, step: Step) -> Iterator[Block]:
+        q = step.target
+        if self.focused is not None and step.phase != "forward":
+            places = sorted(self.focused[q.name])
+        else:
+            m, n = self.shown.view.shape(q)
+            written = (divmod(k, n) for k in range(m * n))
+            places = [at[::-1] for at in written] if self.shown.view.flipped(q) else list(written)
+        shown = places if len(places) <= MOST_ENTRIES else places[:4]
+        yield from (self.writer.single(step, at) for at in shown)
+        if len(shown) < len(places):
+            yield Paragraph(
+                (f"The other {counted(len(places) - len(shown), 'entry')} go the same way.",)
+            )
+
+    def _leading_to(self, focus: Entry) -> dict[str, set[Index]]:
+        """The entries of the backward pass and the update that one weight needs."""
+        last = (
+            self.derivation.updated.get(focus.quantity) or self.derivation.gradients[focus.quantity]
+        )
+        needed = {
+            name: {focus.index}
+            for name in (last.name, self.derivation.gradients[focus.quantity].name)
+        }
+        for step in reversed(self.derivation.steps):
+            for at in needed.get(step.target.name, ()) if step.phase != "forward" else ():
+                for source in entries_read(entry(step.expression, *at)):
+                    needed.setdefault(source.quantity.name, set()).add(source.index)
+        return needed

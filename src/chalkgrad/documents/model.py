@@ -1,0 +1,76 @@
+"""A document, built once and printed to each format."""
+
+from dataclasses import dataclass
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.tree import Node
+
+Prose = tuple[str | Node, ...]
+"""Text with maths in it. A printer escapes every string, which may be a user's."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Prose
+
+
+@dataclass(frozen=True)
+class Statements:
+    """Short pieces of maths, such as `x = …` and `y = …`, side by side where they fit."""
+
+    items: tuple[Chain, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: tuple[Prose, ...]
+    rows: tuple[tuple[Prose, ...], ...]
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture in a file beside the document."""
+
+    path: str
+    caption: str
+
+
+Block = Paragraph | Chain | Statements | Table | Image
+
+
+@dataclass(frozen=True)
+class Card:
+    """What fits on a blackboard, or on a slide: a title, one sentence of why, and the work."""
+
+    title: Prose
+    why: Prose
+    blocks: tuple[Block, ...]
+    step: Step | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    phase: str
+    """`setup`, `forward`, `backward`, `update` or `result`."""
+    cards: tuple[Card, ...]
+    update: int = 0
+    """Its place in `Solution.updates`."""
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    credit: str
+    sections: tuple[Section, ...]
+
+
+def prose(template: str, **parts: str | Node | Prose) -> Prose:
+    """Fill the `{names}` in a sentence of ours with text or maths."""
+    found: list[str | Node] = []
+    for k, piece in enumerate(template.replace("}", "{").split("{")):
+        part = parts[piece] if k % 2 else piece
+        found += part if isinstance(part, tuple) else [part]
+    return tuple(part for part in found if part != "")

@@ -1,0 +1,118 @@
+"""What a teacher would point out in the numbers: dead units, kinks, saturation and ties."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.evaluate import value_of
+from chalkgrad.calculus.expressions import Call, Expr, Quantity, is_op, walk
+from chalkgrad.calculus.precision import working
+from chalkgrad.documents.model import Prose, prose
+from chalkgrad.typeset.chains import Writer
+from chalkgrad.typeset.tree import Node, Sign
+
+SATURATED = 0.01
+"""A slope below this counts as flat."""
+
+
+def on_activations(writer: Writer) -> Iterator[Prose]:
+    for step in writer.derivation.steps:
+        call = step.expression
+        if (
+            step.rule != "local-derivative"
+            or not isinstance(call, Call)
+            or call.name not in ACTIVATIONS
+        ):
+            continue
+        activation, z = ACTIVATIONS[call.name], step.roles["input"]
+        sums, slopes = writer.values[z.name], writer.values[step.target.name]
+        places = [(i, j) for i in range(z.shape[0]) for j in range(z.shape[1])]
+        if activation.kink:
+            dead = [at for at in places if sums[at] < 0 and not slopes[at]]
+            if (
+                writer.symbols.layers and z.shape[0] > 1
+            ):  # in a batch, a unit is dead if no sample wakes it
+                asleep = {j for j, column in enumerate(slopes.columns()) if not any(column)}
+                dead = [at for at in dead if at[1] in asleep]
+            follows = (
+                "the weights that lead there learn nothing from it"
+                if z.shape[0] == 1
+                else "it adds nothing to the gradients below"
+            )
+            yield from _remark(
+                writer,
+                z,
+                dead,
+                f"{activation.label} is dead at {{at}}: its input is negative, so no gradient gets through, and {follows}.",
+            )
+            kinks = [at for at in places if not sums[at]]
+            slope = writer.numerals(slopes[kinks[0]]) if kinks else ""
+            yield from _remark(
+                writer,
+                z,
+                kinks,
+                f"{activation.label} is exactly at its kink at {{at}}, where it has no true slope; {{slope}} is used, as in PyTorch, and a book that uses 1 gets other gradients.",
+                slope,
+            )
+        if activation.saturates:
+            flat = [at for at in places if slopes[at] < SATURATED]
+            follows = (
+                "the loss cancels that slope, so the gradient is not weakened"
+                if step.aside
+                else "almost no gradient gets through, and learning there is slow"
+            )
+            yield from _remark(
+                writer,
+                z,
+                flat,
+                f"The {activation.name} is saturated at {{at}}: its slope is below {SATURATED}, {'but' if step.aside else 'so'} {follows}.",
+            )
+
+
+def _remark(
+    writer: Writer,
+    z: Quantity,
+    places: list[tuple[int, int]],
+    sentence: str,
+    slope: Node | str = "",
+) -> Iterator[Prose]:
+    if places:
+        named = [part for at in places[:3] for part in (", ", writer.symbols.of(z, at))][1:]
+        more = f" and {len(places) - 3:,} more" if len(places) > 3 else ""
+        yield prose(sentence, at=(*named, more), slope=slope)
+
+
+def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
+    """What needs saying beside one step's numbers."""
+    if any(isinstance(x, Decimal) and not x for x in writer.values[step.target.name].entries):
+        yield prose(
+            "A 0 after {about} is below working precision: it may be zero, or too small to compute.",
+            about=Sign("≈"),
+        )
+    if step.equation is None or step.target.kind == "local":
+        return
+    for x in walk(step.equation.expression):
+        if (
+            isinstance(x, Call)
+            and x.name == "maxpool"
+            and _ties(
+                next(n for n in walk(x.body) if is_op(n, "largest") or not n.operands), writer
+            )
+        ):
+            yield (
+                "A window has a tie for its maximum: the first of the tied entries, row by row, gets the whole gradient.",
+            )
+        elif is_op(x, "max", "min", "largest") and _ties(x, writer):
+            yield ("There is a tie here: the tied values share the gradient equally.",)
+
+
+def _ties(x: Expr, writer: Writer) -> bool:
+    with working():
+        operands = [value_of(operand, writer.values) for operand in x.operands]
+    if is_op(x, "largest"):
+        groups = [operands[0].entries] if x.shape == (1, 1) else operands[0].rows()
+        return any(group.count(max(group)) > 1 for group in groups)
+    return len(operands) == 2 and any(
+        a == b for a, b in zip(*(v.spread(x.shape).entries for v in operands), strict=True)
+    )

@@ -1,0 +1,252 @@
+"""The opening of a lesson: the task, the structure, what was assumed, and the starting values."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.digits import plain
+from chalkgrad.calculus.expressions import Call, Const, Quantity, rewrite, walk
+from chalkgrad.calculus.primitives import entry
+from chalkgrad.documents.model import Block, Card, Paragraph, Prose, Section, Statements, prose
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.errors import counted
+from chalkgrad.problem.objective import BATCH_MEAN
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.chains import Chain, Link, Writer, chain
+from chalkgrad.typeset.tree import Name, Node, Num, Script, Sign, applied, joined, row
+
+
+def subtitle(problem: Problem) -> str:
+    if problem.network:
+        layers = problem.network.layers
+        names = dict.fromkeys(
+            layer.activation.label if layer.activation.label[0].isupper() else layer.activation.name
+            for layer in layers
+        )
+        parts = [
+            "-".join(map(str, problem.network.sizes)) + " network",
+            ", ".join(n for n in names if n != "linear") or "linear",
+        ]
+        parts += [problem.objective.loss.title] if problem.derivation().loss else []
+    else:
+        parts = [counted(len(problem.derivation().phase("forward")), "equation")]
+    if problem.learning_rate is not None:
+        parts += [problem.optimizer.title] if problem.optimizer.name != "sgd" else []
+        parts.append(f"learning rate {plain(problem.learning_rate)}")
+    return " · ".join(parts)
+
+
+def setup(shown: Presentation) -> Section:
+    writer = shown.writer()
+    cards = [_structure(shown, writer)]
+    if assumptions := tuple(Paragraph(text) for text in _assumptions(shown)):
+        cards.append(Card(("Conventions",), ("Check that these match your problem.",), assumptions))
+    if shown.options.style != "symbols":
+        cards.append(_starting_values(shown, writer))
+    return Section("Setup", "setup", tuple(cards))
+
+
+def definition(call: Call, writer: Writer, derivative: bool = False) -> Chain:
+    """f(z) = …, or f′(z) = …"""
+    z = Name("z")
+    formula = call.derivative if derivative and call.derivative else call.body
+    name = row(Name(call.label), Sign("′")) if derivative else Name(call.label)
+    return chain(
+        applied(name, z),
+        [(replace(writer.in_symbols, variable=z)(entry(formula, 0, 0)), "formula")],
+    )
+
+
+def constants(steps: list[Step], writer: Writer) -> list[Chain]:
+    """The value of each named constant in some steps."""
+    named = {
+        x.name: x
+        for step in steps
+        for x in walk(step.expression)
+        if isinstance(x, Const) and x.name
+    }
+    named.pop(BATCH_MEAN, None)
+    return [chain(writer.in_symbols(x), [(writer.in_numbers(x), "result")]) for x in named.values()]
+
+
+def _structure(shown: Presentation, writer: Writer) -> Card:
+    problem, derivation, symbols = shown.problem, writer.derivation, shown.symbols
+    forward = [step for step in derivation.phase("forward") if shown.view.shows(step)]
+    blocks: list[Block] = []
+    merged = {}  # a layer is written in one line: h = f(W x + b)
+    for step, following in zip(forward, [*forward[1:], None], strict=True):
+        if problem.network and following and following.rule in ("activation", "softmax"):
+            merged[step.target] = step.expression
+            continue
+        x = rewrite(
+            step.expression, lambda node: merged.get(node) if isinstance(node, Quantity) else None
+        )
+        formula = writer.in_symbols(x, shown.view.flipped(step.target))
+        blocks.append(chain(symbols.of(step.target), [(formula, "formula")]))
+
+    calls = [step.expression for step in forward if step.rule == "activation"]
+    defined = [definition(call, writer) for call in calls if isinstance(call, Call)]
+    if where := [*dict.fromkeys(d for d in defined if d.links), *constants(forward, writer)]:
+        blocks += [Paragraph(("where",)), Statements(tuple(where))]
+    if any(step.reads and "gelu" in (getattr(step.expression, "name", ""),) for step in forward):
+        blocks.append(
+            Paragraph(
+                prose(
+                    "{a} is the standard normal distribution function, and {b} its density.",
+                    a=Name("Φ"),
+                    b=Name("φ"),
+                )
+            )
+        )
+    if derivation.parameters:
+        count = sum(q.shape[0] * q.shape[1] for q in derivation.parameters)
+        blocks += [
+            Paragraph((f"The shapes of the {counted(count, 'parameter')}:",)),
+            Statements(tuple(_shape(shown, q) for q in derivation.parameters)),
+        ]
+    return Card(("Task and structure",), _task(shown), tuple(blocks))
+
+
+def _space(shown: Presentation, q: Quantity) -> Node:
+    sizes = shown.view.shape(q) if q.rank == 2 else [max(q.shape)] * (max(q.shape) > 1)
+    return Script(Sign("ℝ"), sup=joined((Num(str(n)) for n in sizes), "×")) if sizes else Sign("ℝ")
+
+
+def _shape(shown: Presentation, q: Quantity) -> Chain:
+    return Chain(shown.symbols.of(q), (Link("∈", _space(shown, q), "formula"),))
+
+
+def _task(shown: Presentation) -> Prose:
+    problem, derivation = shown.problem, shown.solution.updates[0].derivation
+    count = len(shown.solution.updates)
+    goal = "run it forward"
+    if problem.backward:
+        goal = "find the gradients" if derivation.loss else "carry a given gradient back through it"
+    if problem.learning_rate is not None:
+        goal = f"take {'one step' if count == 1 else counted(count, 'step')} of {problem.optimizer.title}"
+    if not problem.network:
+        return (f"The model is given by its equations, and the task is to {goal}.",)
+    x, y = (
+        row(shown.symbols.of(q), Sign("∈"), _space(shown, q))
+        for q in (derivation.quantities["x"], derivation.output)
+    )
+    return prose(
+        "The network maps the input {x} to the output {y}, and the task is to {goal}.",
+        x=x,
+        y=y,
+        goal=goal,
+    )
+
+
+def _assumptions(shown: Presentation) -> Iterator[Prose]:
+    problem, notation = shown.problem, shown.view.notation
+    schedule, keys = problem.schedule, problem.keys
+
+    def default(key: str) -> str:
+        return "" if key in keys else " (the default)"
+
+    if problem.network:
+        holds = "one neuron's weights" if problem.layout == "Wx" else "the weights from one input"
+        yield (
+            f"Layout {problem.layout}{default('layout')}: each row of a weight matrix holds {holds}.",
+        )
+        yield from _layer_assumptions(problem)
+        if schedule.count == 1:
+            yield ("Batch: one sample, so there is nothing to average.",)
+        else:
+            order = (
+                "shuffled for each epoch"
+                if schedule.shuffle and schedule.per_epoch > 1
+                else "in order"
+            )
+            batch = f"{schedule.batch_size:,} of the {schedule.count:,} samples per step, {order}"
+            batch = (
+                f"all {schedule.count:,} samples in each step" if schedule.per_epoch == 1 else batch
+            )
+            side = (
+                f", one to a {'column' if shown.view.columns else 'row'}" if problem.batched else ""
+            )
+            yield (f"Batch{default('batch_size')}: {batch}{side}.",)
+        if problem.derivation().loss:
+            options = "".join(
+                f", {name} {plain(value)}" for name, value in problem.objective.loss.options.items()
+            )
+            yield (f"Loss{default('loss')}: {problem.objective.loss.title}{options}.",)
+        if problem.derivation().loss and problem.batched:
+            how = (
+                "the mean of the losses of the {m} samples in the batch"
+                if problem.objective.reduction == "mean"
+                else "the sum over the batch"
+            )
+            yield prose(f"Reduction{default('reduction')}: the loss is {how}.", m=Name("m"))
+        if problem.samples and problem.samples.classes:
+            yield (
+                f"Classes, in output order: {', '.join(problem.samples.classes[:20])}{', …' if problem.samples.classes[20:] else '.'}",
+            )
+    elif any(q.rank == 1 for q in problem.derivation().quantities.values()):
+        yield (
+            f"Vectors are written as {'columns' if shown.view.columns else 'rows'}, and entries count from 1.",
+        )
+    if problem.learning_rate is not None:
+        yield (
+            f"Optimiser{default('optimizer')}: {problem.optimizer.title}. All gradients are found before any parameter changes.",
+        )
+    if problem.frozen:
+        yield (f"Frozen, so not updated: {', '.join(sorted(problem.frozen))}.",)
+    if (
+        problem.network
+        and notation.mean_last
+        and problem.batched
+        and problem.objective.reduction == "mean"
+    ):
+        yield prose(
+            "Notation: {d} leaves out the batch's {mean}, which enters the gradients of the parameters.",
+            d=row(Name("d"), Name("Z")),
+            mean=shown.symbols.constant(BATCH_MEAN),
+        )
+    if problem.network and notation.gradient == "delta" and problem.backward:
+        yield prose(
+            "Notation: {d} is {sign}the derivative of the loss by a weighted sum.",
+            d=Name("δ"),
+            sign="minus " * notation.negated,
+        )
+    if shown.options.round_as_you_go:
+        yield (
+            f"Numbers: each result is rounded to {counted(shown.options.digits, 'place')} (more if it is small) before it is used, as with a calculator.",
+        )
+    elif shown.options.style != "symbols":
+        yield prose(
+            "Numbers: {equals} is exact and {about} is rounded. Later steps use the unrounded values.",
+            equals=Sign("="),
+            about=Sign("≈"),
+        )
+
+
+def _layer_assumptions(problem: Problem) -> Iterator[Prose]:
+    assert problem.network
+    side = "column" if problem.layout == "Wx" else "row"
+    kinds = {
+        "none": "No bias",
+        "first": f"The bias is the first {side} of the weights, which meets an input of 1 (nobias drops it),",
+        "last": f"The bias is the last {side} of the weights, which meets an input of 1 (nobias drops it),",
+        "drawn": f"The starting values are drawn at random, with seed {problem.seed},",
+    }
+    for kind, text in kinds.items():
+        numbers = [
+            str(layer.number)
+            for layer in problem.network.layers
+            if layer.bias == kind or (kind == "drawn" and layer.drawn)
+        ]
+        if numbers:
+            yield (f"{text} in layer{'s' * (len(numbers) > 1)} {', '.join(numbers)}.",)
+
+
+def _starting_values(shown: Presentation, writer: Writer) -> Card:
+    problem = shown.problem
+    why = "These are the numbers that the work starts from."
+    if problem.steps_done:
+        why = f"These are the parameters after {counted(problem.steps_done, 'step')} of training."
+    groups = [problem.program.inputs, problem.parameters] if problem.program else []
+    groups += [layer.parameters for layer in problem.network.layers] if problem.network else []
+    blocks = tuple(Statements(tuple(map(writer.given, group))) for group in groups if group)
+    return Card(("Starting values" if problem.program else "Starting parameters",), (why,), blocks)

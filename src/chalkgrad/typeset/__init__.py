@@ -1,0 +1,1 @@
+"""Notation, the presentation tree and its printers."""

@@ -1,0 +1,147 @@
+"""Fitting a chain to a width. It breaks at `=`, then at `+`, then wherever it must."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from chalkgrad.typeset.chains import Chain, Link
+from chalkgrad.typeset.tree import (
+    BINARY,
+    Cases,
+    Fenced,
+    Frac,
+    Marked,
+    Matrix,
+    Name,
+    Node,
+    Num,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Words,
+    row,
+)
+
+Measure = Callable[[Node], float]
+
+
+@dataclass(frozen=True)
+class Line:
+    """What stands to the right of a chain's left side. Without a `link`, it continues the last."""
+
+    link: Link | None
+    node: Node
+
+
+def lines(chain: Chain, width: float, measure: Measure, packed: bool = True) -> list[Line]:
+    """With `packed`, links share a line while they fit."""
+    relation = measure(row(Words(""), Sign("="), Words("")))
+    room = max(width - measure(chain.left) - relation, 4 * relation)
+    found: list[Line] = []
+    used = room
+    for link in chain.links:
+        size = measure(link.node)
+        if (
+            size > room
+            and link.kind == "arithmetic"
+            and isinstance(link.node, Matrix)
+            and _has_numbers(chain)
+        ):
+            continue  # arithmetic is written out only where it is short
+        if packed and found and used + relation + size <= room:
+            found[-1] = Line(found[-1].link, row(found[-1].node, Sign(link.relation), link.node))
+            used += relation + size
+        elif size <= room:
+            found.append(Line(link, link.node))
+            used = size
+        else:
+            first, *rest = broken(link.node, room, measure)
+            found += [Line(link, first), *(Line(None, node) for node in rest)]
+            used = room
+    return found
+
+
+def _has_numbers(chain: Chain) -> bool:
+    return any(link.kind == "numbers" for link in chain.links)
+
+
+def broken(node: Node, room: float, measure: Measure) -> list[Node]:
+    """A formula as several lines. A line after the first starts with its sign."""
+    filled: list[list[Node]] = [[]]
+    for piece in _pieces(node, room - measure(row(Words(""), Sign("+"), Words(""))), measure):
+        if filled[-1] and measure(row(*filled[-1], piece)) > room:
+            filled.append([])
+        if not filled[-1] and isinstance(piece, Row) and piece.items[0] == Sign(""):
+            piece = row(Sign("·"), *piece.items[1:])
+        filled[-1].append(piece)
+    return [row(*pieces) for pieces in filled]
+
+
+def _pieces(node: Node, room: float, measure: Measure) -> Iterator[Node]:
+    """Parts that each fit, and between which a line may break."""
+    if measure(node) <= room:
+        yield node
+        return
+    match node:
+        case Row():
+            for sign, part in _split(node):
+                first, *rest = _pieces(part, room, measure)
+                yield from (row(*sign, first), *rest)
+        case Fenced():
+            first, *rest = _pieces(node.body, room - measure(Sign("(")) * 2, measure)
+            *most, last = row(Sign(node.left), first), *rest
+            yield from (*most, row(last, Sign(node.right)))
+        case Matrix():
+            yield from _column_blocks(node, room, measure)
+        case Frac():
+            yield from _pieces(row(Fenced(node.top), Sign("/"), Fenced(node.bottom)), room, measure)
+        case Root():
+            yield from _pieces(Script(Fenced(node.body), sup=Num("0.5")), room, measure)
+        case Script(base=Name("e"), sub=None, sup=Node() as power):
+            yield from _pieces(Row((Name("exp"), Fenced(power))), room, measure)
+        case Script():
+            *most, last = _pieces(node.base, room - measure(replace(node, base=Words(""))), measure)
+            *before, end = last.items if isinstance(last, Row) else (last,)
+            yield from (*most, row(*before, replace(node, base=end)))
+        case Cases():
+            parts = [
+                part for value, when in node.rows for part in (Sign(","), value, Words(" "), when)
+            ]
+            yield from _pieces(Fenced(row(*parts[1:])), room, measure)
+        case Marked():
+            yield from (replace(node, body=part) for part in _pieces(node.body, room, measure))
+        case _:
+            yield node
+
+
+def _split(node: Row) -> list[tuple[Sequence[Node], Node]]:
+    """At the loosest signs that it has: each part, with the sign before it."""
+    for signs in (("+", "−", "="), (*BINARY, "", ",", "/")):
+        cuts = [
+            k
+            for k, item in enumerate(node.items)
+            if k and isinstance(item, Sign) and item.text in signs
+        ]
+        if cuts:
+            ends = zip(cuts, [*cuts[1:], len(node.items)], strict=True)
+            return [
+                ((), row(*node.items[: cuts[0]])),
+                *((node.items[a : a + 1], row(*node.items[a + 1 : b])) for a, b in ends),
+            ]
+    return [((), item) for item in node.items]
+
+
+def _column_blocks(matrix: Matrix, room: float, measure: Measure) -> Iterator[Matrix]:
+    """A matrix goes on in the next line, with no bracket where it is cut."""
+    count, start = len(matrix.rows[0]), 0
+
+    def block(end: int) -> Matrix:
+        rows = tuple(cells[start:end] for cells in matrix.rows)
+        return Matrix(rows, "" if start else matrix.left, "" if end < count else matrix.right)
+
+    while start < count:
+        end = next(
+            (end for end in range(count, start + 1, -1) if measure(block(end)) <= room), start + 1
+        )
+        yield block(end)
+        start = end

@@ -1,0 +1,283 @@
+"""A step as a chain: chain rule = formula = numbers = arithmetic = result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Literal
+
+from chalkgrad.calculus.algebra import plus, times, without_zeros_and_ones
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.evaluate import Values, value_of
+from chalkgrad.calculus.expressions import (
+    Call,
+    Const,
+    Entry,
+    Expr,
+    Op,
+    Quantity,
+    is_op,
+    rewrite,
+    walk,
+)
+from chalkgrad.calculus.numbers import Number, Undefined
+from chalkgrad.calculus.paths import Factor, Path, few_paths
+from chalkgrad.calculus.precision import working
+from chalkgrad.calculus.primitives import entry
+from chalkgrad.typeset.formulas import MOST_TERMS, Formulas
+from chalkgrad.typeset.numerals import Numerals, grid, shown_places
+from chalkgrad.typeset.plain import plain
+from chalkgrad.typeset.symbols import Symbols
+from chalkgrad.typeset.tree import Marked, Node, Num, Sign, descendants, is_exact, joined
+
+LinkKind = Literal["chain rule", "formula", "numbers", "arithmetic", "result"]
+MOST_PATHS = 6
+SHORT_ENTRIES, SHORT_NUMBERS = 12, 48
+"""Arithmetic is written out for a result of so many entries, if it takes so many numbers."""
+
+
+@dataclass(frozen=True)
+class Link:
+    relation: str
+    """`=` or `≈`."""
+    node: Node
+    kind: LinkKind
+
+
+@dataclass(frozen=True)
+class Chain:
+    left: Node
+    links: tuple[Link, ...]
+
+    def symbolic(self) -> "Chain":
+        """Without its numbers. A step whose formula is a number keeps that."""
+        links = [link for link in self.links if link.kind in ("chain rule", "formula")]
+        return Chain(self.left, tuple(links) or self.links[-1:])
+
+
+def chain(left: Node, parts: Iterable[tuple[Node, LinkKind]]) -> Chain:
+    """No link repeats the one before it, and `≈` stands on both sides of a rounded number."""
+    kept: list[tuple[Node, LinkKind]] = []
+    last = plain(left)
+    for node, kind in parts:
+        if (text := plain(node)) != last:
+            kept.append((node, kind))
+        elif kept and kind == "result":
+            kept[-1] = node, kind
+        last = text
+    links, rounded_before = [], False
+    for node, kind in kept:
+        rounded = not is_exact(node)
+        zero = all(n.text == "0" for n in descendants(node) if isinstance(n, Num))
+        links.append(Link("≈" if rounded or (rounded_before and not zero) else "=", node, kind))
+        rounded_before = rounded
+    return Chain(left, tuple(links))
+
+
+class Writer:
+    """Writes the steps of one update, as matrices or entry by entry."""
+
+    def __init__(
+        self,
+        symbols: Symbols,
+        numerals: Numerals,
+        derivation: Derivation,
+        values: Values,
+        rounding: bool = False,
+    ) -> None:
+        """With `rounding`, each of `values` was rounded when it was computed."""
+        self.symbols, self.view, self.numerals = symbols, symbols.view, numerals
+        self.derivation, self.rounding = derivation, rounding
+        self.true_values, self.values = values, dict(values)
+        with working():
+            for q in derivation.quantities.values():
+                if q.name in values and self.view.scale(q) != 1:
+                    self.values[q.name] = values[q.name].map(lambda x, q=q: self.view.scaled(q, x))  # type: ignore[misc]
+        self.in_symbols = Formulas(symbols, numerals)
+        self.in_numbers = Formulas(symbols, numerals, self.number)
+        self._numbers: dict[tuple[str, tuple[int, int]], Node] = {}
+
+    def number(self, q: Quantity, index: tuple[int, int]) -> Node:
+        if (q.name, index) not in self._numbers:
+            self._numbers[q.name, index] = Marked(
+                self.numerals(self.values[q.name][index]), q, index
+            )
+        return self._numbers[q.name, index]
+
+    def value(self, q: Quantity) -> Node:
+        return self.in_numbers(q, self.view.flipped(q))
+
+    def given(self, q: Quantity) -> Chain:
+        return chain(self.symbols.of(q), [(self.value(q), "result")])
+
+    def formula(self, step: Step) -> Node:
+        return self.in_symbols(self._shown(step), self.view.flipped(step.target))
+
+    def whole(self, step: Step) -> Chain:
+        """The step with matrices."""
+        q, x, flipped = step.target, self._shown(step), self.view.flipped(step.target)
+        parts: list[tuple[Node, LinkKind]] = []
+        if step.equation and step.target.kind != "local" and self.view.scale(q) == 1:
+            via = step.roles["output"] if step.rule == "combined" else step.equation.target
+            if "upstream" in step.roles or step.rule == "combined":
+                factors = self.symbols.derivative(None, via), self.symbols.derivative(via, q.base)
+                parts.append((joined(factors, "·"), "chain rule"))
+        if step.rule != "given":
+            parts.append((self.in_symbols(x, flipped), "formula"))
+        if not any(is_op(part, "if") for node in walk(x) for part in walk(_opened(node))):
+            parts.append((self.in_numbers(x, flipped), "numbers"))
+        if q.shape == (1, 1):
+            parts += self._worked(self.arithmetic(step, (0, 0)))
+        elif q.shape[0] * q.shape[1] <= SHORT_ENTRIES:
+            written = grid(
+                q.shape, flipped, lambda i, j: self.in_numbers(self.arithmetic(step, (i, j)))
+            )
+            if sum(isinstance(node, Marked) for node in descendants(written)) <= SHORT_NUMBERS:
+                parts.append((written, "arithmetic"))
+        return self._ended(self.symbols.of(q), parts, self.value(q), step, None)
+
+    def single(self, step: Step, index: tuple[int, int]) -> Chain:
+        """One entry of the step. A parameter's gradient is traced along every path from the loss."""
+        q, parts = step.target, list[tuple[Node, LinkKind]]()
+        traced = self.paths(Entry(q, index)) if step.equation or step.rule == "sum-of-paths" else []
+        if traced and q.kind != "local" and self.view.scale(q) == 1:
+            parts.append((self.factors(traced), "chain rule"))
+        if traced and q.base.kind == "parameter" and not self.rounding:
+            formula = plus(*(reduce(Expr.__mul__, map(self._factor, path)) for path in traced))
+        else:
+            formula = without_zeros_and_ones(self._entry(step, index))
+        if step.rule != "given":
+            parts.append((self.in_symbols(formula), "formula"))
+        if isinstance(formula, Call):
+            parts.append((self.in_numbers(formula), "numbers"))
+        parts += self._worked(self.resolved(formula))
+        return self._ended(self.symbols.of(q, index), parts, self.number(q, index), step, index)
+
+    def brief(self, step: Step, index: tuple[int, int]) -> Chain:
+        """One entry: its arithmetic and its result."""
+        q = step.target
+        parts: list[tuple[Node, LinkKind]] = [
+            (self.in_numbers(self.arithmetic(step, index)), "arithmetic")
+        ]
+        return self._ended(self.symbols.of(q, index), parts, self.number(q, index), step, index)
+
+    def paths(self, gradient: Entry) -> list[Path]:
+        if gradient.quantity.kind == "local":
+            return []
+        deepest = 12 if gradient.quantity.base.kind == "parameter" else 1
+        return few_paths(self.derivation, gradient, MOST_PATHS, deepest)
+
+    def factors(self, paths: Sequence[Path]) -> Node:
+        """∂L/∂ŷ · ∂ŷ/∂h₁ · … for each path, summed."""
+
+        def derivative(factor: Factor) -> Node:
+            top, bottom = factor.top, factor.bottom
+            return self.symbols.derivative(
+                top and top.quantity, bottom.quantity, top and top.index, bottom.index
+            )
+
+        places = shown_places(len(paths), MOST_TERMS)
+        return joined(
+            (Sign("⋯") if k is None else joined(map(derivative, paths[k]), "·") for k in places),
+            "+",
+        )
+
+    def arithmetic(self, step: Step, index: tuple[int, int]) -> Expr:
+        """The formula of single numbers that makes one entry. Its `Entry` leaves are its sources."""
+        return self.resolved(self._entry(step, index))
+
+    def resolved(self, x: Expr) -> Expr:
+        """Functions give way to their formulas, and cases to the one that holds."""
+
+        def resolve(node: Expr) -> Expr | None:
+            if isinstance(node, Call):
+                return rewrite(node.body, resolve)
+            if is_op(node, "if"):
+                a, b, then, otherwise = node.operands
+                return rewrite(then if self._number(a) > self._number(b) else otherwise, resolve)
+            return None
+
+        cases = any(isinstance(node, Call) or is_op(node, "if") for node in walk(x))
+        return without_zeros_and_ones(rewrite(x, resolve) if cases else x)
+
+    def _factor(self, factor: Factor) -> Expr:
+        """A path's factor as a true derivative, where the notation writes gradients to another scale."""
+        x = factor.formula
+        scale = self.view.scale(x.quantity) if isinstance(x, Entry) else 1
+        return x if scale == 1 else times(-1, x) if scale == -1 else x / scale
+
+    def _shown(self, step: Step) -> Expr:
+        x = self.view.expression(step)
+        if step.rule == "local-derivative" and isinstance(x, Call):
+            return x if any(is_op(node, "if") for node in walk(x.body)) else x.body
+        return x
+
+    def _entry(self, step: Step, index: tuple[int, int]) -> Expr:
+        def in_written_order(x: Expr) -> Expr | None:
+            if not is_op(x, "matmul"):
+                return None
+            a, b = (rewrite(operand, in_written_order) for operand in x.operands)
+            return Op("transpose", (b.T @ a.T,), x.shape)
+
+        x = self._shown(step)
+        return entry(rewrite(x, in_written_order) if self.view.flipped(step.target) else x, *index)
+
+    def _number(self, x: Expr) -> Number:
+        with working():
+            return value_of(x, self.values)[0, 0]
+
+    def _worked(self, x: Expr) -> list[tuple[Node, LinkKind]]:
+        """The arithmetic, and then once more with its innermost operations done."""
+
+        def done(node: Expr) -> Expr | None:
+            if (
+                node is not x
+                and is_op(node, "mul", "sub")
+                and not any(a.operands for a in node.operands)
+            ):
+                return Const(self._number(node), "worked")
+            return None
+
+        parts: list[tuple[Node, LinkKind]] = [(self.in_numbers(x), "arithmetic")]
+        terms = x.operands if is_op(x, "add") else ()
+        if len(terms) > MOST_TERMS or sum(1 for _ in walk(x)) > 4 * SHORT_NUMBERS:
+            return parts if terms else []
+        try:
+            simpler = (
+                plus(*(Const(self._number(t), "worked") for t in terms))
+                if terms
+                else rewrite(x, done)
+            )
+        except Undefined:
+            return parts
+        node = self.in_numbers(simpler)
+        worked = [n.value for n in walk(simpler) if isinstance(n, Const) and n.name == "worked"]
+        lost = any(not value and not is_exact(self.numerals(value)) for value in worked)
+        products = not is_op(x, "mul") or any(is_op(n, "sub") for n in walk(x))
+        if products and not lost and (is_exact(node) or not self.rounding):
+            parts.append((node, "arithmetic"))
+        return parts
+
+    def _ended(
+        self,
+        left: Node,
+        parts: list[tuple[Node, LinkKind]],
+        result: Node,
+        step: Step,
+        index: tuple[int, int] | None,
+    ) -> Chain:
+        ended = chain(left, [*parts, (result, "result")])
+        if not self.rounding or not ended.links or not self._was_rounded(step, index):
+            return ended
+        return Chain(left, (*ended.links[:-1], replace(ended.links[-1], relation="≈")))
+
+    def _was_rounded(self, step: Step, index: tuple[int, int] | None) -> bool:
+        with working():
+            exact: Array = value_of(step.expression, self.true_values, stable=False)
+        kept = self.true_values[step.target.name]
+        return exact != kept if index is None else exact[index] != kept[index]
+
+
+def _opened(x: Expr) -> Expr:
+    """A loss is written by its formula, and any other function by its name."""
+    return x.body if isinstance(x, Call) and x.kind == "loss" else x

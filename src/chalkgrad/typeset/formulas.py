@@ -1,0 +1,319 @@
+"""From an expression to a presentation tree: orientation, signs and brackets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from fractions import Fraction
+
+from chalkgrad.calculus.algebra import plain_number
+from chalkgrad.calculus.digits import whole_decimal
+from chalkgrad.calculus.expressions import Call, Const, Entry, Expr, Op, Quantity, is_op
+from chalkgrad.problem.objective import BATCH_MEAN
+from chalkgrad.typeset.numerals import Numerals, fraction, grid, shown_places
+from chalkgrad.typeset.symbols import Symbols
+from chalkgrad.typeset.tree import (
+    Cases,
+    Fenced,
+    Frac,
+    Matrix,
+    Name,
+    Node,
+    Num,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Words,
+    applied,
+    is_tall,
+    joined,
+    row,
+    unmarked,
+)
+
+MOST_TERMS = 10
+FUNCTION_NAMES = {
+    "log": "ln", "normal-cdf": "Φ", "normal-pdf": "φ", "largest": "max", "avgpool": "avgpool",
+    "is-largest": "ismax", "weights": "nobias", "maxpool-back": "unpool", "avgpool-back": "unpool",
+    "flatten-back": "reshape", "concat-back": "part", "stack-back": "part", "augment-back": "nobias",
+    "weights-back": "pad", "row-back": "pad", "pick-back": "pad", "conv-back": "convback",
+}  # fmt: skip
+
+
+class Level(IntEnum):
+    """How tightly something holds together."""
+
+    SUM = 1
+    SIGNED = 2
+    OPEN = 3  # Σ x, which would swallow a factor to its right
+    PRODUCT = 4
+    POWER = 5
+    ATOM = 6
+
+
+Piece = tuple[Node, Level]
+
+
+def number_piece(node: Node) -> Piece:
+    bare = unmarked(node)
+    first = bare.items[0] if isinstance(bare, Row) else bare
+    if first == Sign("-") or (isinstance(first, Num) and first.text.startswith("−")):
+        return node, Level.SIGNED
+    return node, Level.OPEN if isinstance(bare, Row) else Level.PRODUCT if isinstance(
+        bare, Frac
+    ) else Level.ATOM
+
+
+def bracketed(piece: Piece, least: Level) -> Node:
+    return piece[0] if piece[1] >= least else Fenced(piece[0])
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """Writes expressions in symbols or, given `number`, with the numbers put in."""
+
+    symbols: Symbols
+    numerals: Numerals
+    number: Callable[[Quantity, tuple[int, int]], Node] | None = None
+    variable: Node | None = None
+    """Stands for every entry, in the definition of a function."""
+
+    def __call__(self, x: Expr, flipped: bool = False) -> Node:
+        """The expression or, if `flipped`, its transpose."""
+        return self.piece(x, flipped)[0]
+
+    def piece(self, x: Expr, flipped: bool = False) -> Piece:
+        if isinstance(x, Quantity):
+            return self._quantity(x, flipped)
+        if isinstance(x, Entry):
+            if self.number:
+                return number_piece(self.number(x.quantity, x.index))
+            return _symbol_piece(self.variable or self.symbols.of(x.quantity, x.index))
+        if isinstance(x, Const):
+            return self._constant(x)
+        if isinstance(x, Call):
+            return self._call(x, flipped)
+        assert isinstance(x, Op)
+        method: Callable[[Op, bool], Piece] = getattr(self, f"_{x.name}", self._function)
+        return method(x, flipped)
+
+    def _quantity(self, q: Quantity, flipped: bool) -> Piece:
+        if number := self.number:
+            return number_piece(grid(q.shape, flipped, lambda i, j: number(q, (i, j))))
+        piece = _symbol_piece(self.symbols.of(q))
+        return (
+            piece
+            if flipped == self.symbols.view.flipped(q) or q.shape == (1, 1)
+            else _transposed(piece)
+        )
+
+    def _constant(self, x: Const, coefficient: bool = False) -> Piece:
+        if x.name and not self.number:
+            return _symbol_piece(self.symbols.constant(x.name))
+        value = x.value
+        if isinstance(value, Fraction) and value.denominator <= 1000:
+            typed = x.name or whole_decimal(value) is not None
+            if (
+                not typed
+                or x.name == BATCH_MEAN
+                or (coefficient and not x.name and abs(value.numerator) <= 2)
+            ):
+                return number_piece(fraction(value))
+        return number_piece(self.numerals(value))
+
+    def _call(self, x: Call, flipped: bool) -> Piece:
+        if x.kind == "loss":
+            return self.piece(x.body, self._natural(x.args[0]))
+        if x.name == "wins":
+            test = row(self(x.args[0], flipped), Sign(">"), self(x.args[1], flipped))
+            return Fenced(test, "[", "]"), Level.ATOM
+        if x.kind != "structure":
+            name = row(Name(x.label[:-1]), Sign("′")) if x.label.endswith("′") else Name(x.label)
+            return applied(name, self(x.args[0], flipped)), Level.ATOM
+        if x.name == "augment":
+            return self._augmented(x, flipped)
+        if x.name in ("row", "pick") and not self.number:
+            return Script(
+                bracketed(self.piece(x.args[0], self._natural(x.args[0])), Level.ATOM),
+                _place(x.label),
+            ), Level.POWER
+        follows = x.name in ("augment-back", "weights", "weights-back", "is-largest")
+        arguments = [self(a, flipped if follows else self._natural(a)) for a in x.args]
+        if x.label and not x.name.endswith("-back"):
+            arguments.append(Words(x.label))
+        return applied(Name(FUNCTION_NAMES.get(x.name, x.name)), *arguments), Level.ATOM
+
+    def _natural(self, x: Expr) -> bool:
+        view = self.symbols.view
+        return view.flipped(x) if isinstance(x, Quantity) else view.columns and x.shape[0] == 1
+
+    def _augmented(self, x: Call, flipped: bool) -> Piece:
+        h, first = x.args[0], x.label == "first"
+        if (number := self.number) and isinstance(h, Quantity):
+
+            def cell(i: int, j: int) -> Node:
+                return number(h, (i, j - first)) if 0 <= j - first < h.shape[1] else Num("1")
+
+            return grid(x.shape, flipped, cell), Level.ATOM
+        parts = (Num("1"), self(h, flipped))[:: 1 if first else -1]
+        return Matrix(tuple((part,) for part in parts) if flipped else (parts,)), Level.ATOM
+
+    def _transpose(self, x: Op, flipped: bool) -> Piece:
+        return self.piece(x.args[0], not flipped)
+
+    def _spread(self, x: Op, flipped: bool) -> Piece:
+        if isinstance(x.args[0], Const) and not x.args[0].name:
+            return grid(x.shape, flipped, lambda i, j: self(x.args[0])), Level.ATOM
+        ones = grid(x.shape, flipped, lambda i, j: Num("1"))
+        return self._product(
+            self.piece(x.args[0], flipped),
+            (ones, Level.ATOM),
+            "" if x.args[0].shape == (1, 1) else "⊙",
+        )
+
+    def _add(self, x: Op, flipped: bool) -> Piece:
+        parts: list[Node] = []
+        for k in shown_places(len(x.args), MOST_TERMS):
+            if k is None:
+                parts += [Sign("+"), Sign("⋯")]
+                continue
+            node, level = self.piece(x.args[k], flipped)
+            parts += [Sign("+"), Fenced(node) if k and _starts_negative(node) else node]
+        return row(*parts[1:]), Level.SUM if len(x.args) > 1 else level
+
+    def _sub(self, x: Op, flipped: bool) -> Piece:
+        return row(
+            self(x.args[0], flipped),
+            Sign("−"),
+            bracketed(self.piece(x.args[1], flipped), Level.OPEN),
+        ), Level.SUM
+
+    def _neg(self, x: Op, flipped: bool) -> Piece:
+        return row(Sign("-"), bracketed(self.piece(x.args[0], flipped), Level.OPEN)), Level.SIGNED
+
+    def _matmul(self, x: Op, flipped: bool) -> Piece:
+        a, b = x.args[::-1] if flipped else x.args
+        return self._product(self._factor(a, flipped), self._factor(b, flipped), "")
+
+    def _mul(self, x: Op, flipped: bool) -> Piece:
+        a, b = x.args
+        if (1, 1) not in (a.shape, b.shape):
+            left, right = (
+                (Fenced(self(part, flipped)), Level.ATOM)
+                if is_op(part, "matmul")
+                else self.piece(part, flipped)
+                for part in x.args
+            )
+            return self._product(left, right, "⊙")
+        left = (
+            self._constant(a, is_op(b, "sum", "pow", "sub", "add"))
+            if isinstance(a, Const)
+            else self.piece(a, flipped)
+        )
+        right = self.piece(b, flipped)
+        if (
+            plain_number(a) is not None and left[1] == Level.SIGNED and not self.number
+        ):  # −2x, not (−2)x
+            return self._product((left[0], Level.PRODUCT), right, "")[0], Level.SIGNED
+        return self._product(left, right, "", isinstance(a, Const) and isinstance(left[0], Frac))
+
+    def _factor(self, x: Expr, flipped: bool) -> Piece:
+        node, level = self.piece(x, flipped)
+        return (node, Level.SUM) if is_op(x, "mul") else (node, level)
+
+    def _product(self, a: Piece, b: Piece, sign: str, coefficient: bool = False) -> Piece:
+        left = bracketed(a, Level.PRODUCT)
+        right = bracketed(b, Level.OPEN if _edge(b[0], 0) == Sign("Σ") else Level.PRODUCT)
+        start, end = _edge(right, 0), _edge(left, -1)
+        numeral = isinstance(start, Num) or (isinstance(start, Frac) and isinstance(start.top, Num))
+        if not sign and (
+            numeral or (self.number and not coefficient and Matrix not in (type(start), type(end)))
+        ):
+            sign = "·"
+        return row(left, Sign(sign), right), Level.OPEN if start == Sign("Σ") else Level.PRODUCT
+
+    def _div(self, x: Op, flipped: bool) -> Piece:
+        top, bottom = (self(a, flipped) for a in x.args)
+        simple = all(
+            isinstance(a, Const) and isinstance(n, Name | Num)
+            for a, n in zip(x.args, (top, bottom), strict=True)
+        )
+        return Frac(top, bottom, simple and not _starts_negative(bottom)), Level.PRODUCT
+
+    def _pow(self, x: Op, flipped: bool) -> Piece:
+        return _raised(self.piece(x.args[0], flipped), self(x.args[1], flipped))
+
+    def _exp(self, x: Op, flipped: bool) -> Piece:
+        power = self(x.args[0], flipped)
+        return (
+            (applied(Name("exp"), power), Level.ATOM)
+            if is_tall(power)
+            else (Script(Name("e"), sup=power), Level.POWER)
+        )
+
+    def _sqrt(self, x: Op, flipped: bool) -> Piece:
+        return Root(self(x.args[0], flipped)), Level.POWER
+
+    def _abs(self, x: Op, flipped: bool) -> Piece:
+        return Fenced(self(x.args[0], flipped), "|", "|"), Level.ATOM
+
+    def _if(self, x: Op, flipped: bool) -> Piece:
+        a, b, then, otherwise = (self(part, flipped) for part in x.args)
+        return Cases(
+            ((then, row(Words("if "), a, Sign(">"), b)), (otherwise, Words("otherwise")))
+        ), Level.OPEN
+
+    def _sum(self, x: Op, flipped: bool) -> Piece:
+        (a,), sign = x.args, row(Sign("Σ"))
+        if x.shape == (1, 1):
+            flipped = flipped or self._natural(a)
+        else:
+            over = ("samples", "outputs") if self.symbols.layers else ("rows", "columns")
+            sign = Script(sign, Words(over[x.shape[0] != 1]))
+        return row(sign, Sign(""), bracketed(self.piece(a, flipped), Level.PRODUCT)), Level.OPEN
+
+    def _function(self, x: Op, flipped: bool) -> Piece:
+        places = shown_places(len(x.args), MOST_TERMS)
+        arguments = (Sign("⋯") if k is None else self(x.args[k], flipped) for k in places)
+        return applied(Name(FUNCTION_NAMES.get(x.name, x.name)), *arguments), Level.ATOM
+
+
+def _symbol_piece(node: Node) -> Piece:
+    bare = unmarked(node)
+    if isinstance(bare, Frac):
+        return node, Level.PRODUCT
+    raised = isinstance(bare, Script) and bare.sup is not None
+    return node, Level.POWER if raised or (
+        isinstance(bare, Row) and not isinstance(bare.items[-1], Fenced)
+    ) else Level.ATOM
+
+
+def _raised(base: Piece, power: Node) -> Piece:
+    node = bracketed(base, Level.ATOM)
+    if isinstance(node, Row):  # f(x)², not f(x²)
+        return Row((*node.items[:-1], Script(node.items[-1], sup=power))), Level.POWER
+    if isinstance(bare := unmarked(node), Script):
+        merged = replace(bare, sup=power)
+        return (merged if bare is node else replace(node, body=merged)), Level.POWER  # type: ignore[call-arg]
+    return Script(node, sup=power), Level.POWER
+
+
+def _transposed(piece: Piece) -> Piece:
+    return _raised(piece, Sign("⊤"))
+
+
+def _place(label: str) -> Node:
+    return joined(map(Num, label.split(",")), ",")
+
+
+def _edge(node: Node, side: int) -> Node:
+    """What a node starts (0) or ends (−1) with."""
+    node = unmarked(node)
+    if isinstance(node, Row):
+        return _edge(node.items[side], side)
+    return _edge(node.base, side) if isinstance(node, Script) else node
+
+
+def _starts_negative(node: Node) -> bool:
+    start = _edge(node, 0)
+    return start == Sign("-") or (isinstance(start, Num) and start.text.startswith("−"))

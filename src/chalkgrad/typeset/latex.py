@@ -1,0 +1,127 @@
+"""Maths and text as LaTeX, for pdflatex and for the MathJax or KaTeX behind Markdown."""
+
+import re
+
+from chalkgrad.typeset.symbols import GREEK
+from chalkgrad.typeset.tree import (
+    Cases,
+    Fenced,
+    Frac,
+    Hat,
+    Marked,
+    Matrix,
+    Name,
+    Node,
+    Num,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Words,
+    is_tall,
+    unmarked,
+)
+
+_LETTERS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {
+    "ε": r"\varepsilon",
+    "φ": r"\varphi",
+}
+_SIGNS = {
+    "": r"\,", "−": "-", "·": r"\cdot", "×": r"\times", "⊙": r"\odot", "≈": r"\approx", "≤": r"\le",
+    "∈": r"\in", "→": r"\to", "∂": r"\partial", "Σ": r"\sum", "′": "'", "⊤": r"\top",
+    "ℝ": r"\mathbb{R}", "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots",
+}  # fmt: skip
+# Markdown takes a backslash before punctuation as an escape, and < as the start of a tag.
+_MARKDOWN_SIGNS = _SIGNS | {"": r"\thinspace", ">": r"\gt", "<": r"\lt"}
+_OPERATORS = {"max", "min", "ln", "exp", "sin", "cos", "tanh"}
+_TEXT = {
+    **{c: f"\\{c}" for c in "#$%&_{}"},
+    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}",
+    "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\ldots{}", "€": r"\texteuro{}",
+    **{c: f"${code}$" for c, code in (_SIGNS | _LETTERS).items() if c},
+}  # fmt: skip
+
+
+def escaped(text: str) -> str:
+    """Text that stays text. What pdflatex has no glyph for is written as its code point."""
+    latin = re.compile(r"[ -~¡-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-ž]")
+    words = (
+        re.findall(r".{1,20}", text) if re.search(r"\S{30}", text) else [text]
+    )  # a long word may break
+    return r"\allowbreak{}".join(
+        "".join(
+            _TEXT.get(c) or (c if latin.match(c) else f"{{[}}U+{ord(c):04X}{{]}}") for c in word
+        )
+        for word in words
+    )
+
+
+def latex(node: Node, markdown: bool = False) -> str:
+    def of(part: Node) -> str:
+        return latex(part, markdown)
+
+    match node:
+        case Marked():
+            return of(node.body)
+        case Num():
+            return node.text.replace("−", "-")
+        case Name():
+            return _name(node, markdown)
+        case Words():
+            return _text(node.text, markdown)
+        case Sign():
+            return (_MARKDOWN_SIGNS if markdown else _SIGNS).get(node.text, node.text)
+        case Row():
+            return " ".join(map(of, node.items)).replace(" '", "'")
+        case Frac():
+            return f"\\frac{{{of(node.top)}}}{{{of(node.bottom)}}}"
+        case Script():
+            text = (
+                f"{{{of(node.base)}}}"
+                if isinstance(unmarked(node.base), Script | Row)
+                else of(node.base)
+            )
+            if node.sub:  # spaces keep Markdown from reading }_{ as emphasis
+                text += (
+                    " _ " if markdown and not text[-1].isalnum() else "_"
+                ) + f"{{{of(node.sub)}}}"
+            return text + (f"^{{{of(node.sup)}}}" if node.sup else "")
+        case Hat():
+            return f"\\hat{{{of(node.body)}}}"
+        case Root():
+            return f"\\sqrt{{{of(node.body)}}}"
+        case Fenced():
+            left, right = (r"\lvert ", r" \rvert") if node.left == "|" else (node.left, node.right)
+            if is_tall(node.body):
+                return f"\\left{left} {of(node.body)} \\right{right.strip()}"
+            return f"{left}{of(node.body)}{right}"
+        case Matrix() | Cases():
+            rows = (" & ".join(map(of, cells)) for cells in node.rows)
+            body = (r" \cr " if markdown else r" \\ ").join(
+                f"{{}}{r}" if r.startswith("[") else r for r in rows
+            )
+            if isinstance(node, Cases) or (node.left and node.right):
+                name = "cases" if isinstance(node, Cases) else "bmatrix"
+                return f"\\begin{{{name}}} {body} \\end{{{name}}}"
+            return f"\\left{node.left or '.'} \\begin{{matrix}} {body} \\end{{matrix}} \\right{node.right or '.'}"
+    raise TypeError(node)
+
+
+def _name(name: Name, markdown: bool) -> str:
+    text = name.text
+    if text in _LETTERS or text in _OPERATORS:
+        return _LETTERS.get(text, f"\\{text}")
+    if text.isascii() and text.isalnum():
+        return text if len(text) == 1 and not name.upright else f"\\mathrm{{{text}}}"
+    return _text(text, markdown)
+
+
+def _text(text: str, markdown: bool) -> str:
+    if markdown:  # no escape works in both renderers, so markup becomes its full-width twin
+        return (
+            "\\text{"
+            + re.sub(r"[\\{}$#%&_^~<>*`\[\]]", lambda c: chr(ord(c[0]) + 0xFEE0), text)
+            + "}"
+        )
+    return f"\\text{{{escaped(text)}}}"

@@ -1,0 +1,56 @@
+"""An upper estimate of the width of typeset maths, in ems, for breaking lines."""
+
+from chalkgrad.typeset.tree import (
+    BINARY,
+    RELATIONS,
+    Cases,
+    Fenced,
+    Frac,
+    Matrix,
+    Name,
+    Node,
+    Num,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Words,
+    is_tall,
+)
+
+_SIGNS = {"": 0.17, ",": 0.45, "′": 0.3, "Σ": 1.65, "⋯": 1.35, "⋱": 1.3, "∂": 0.6, "·": 0.75}
+
+
+def ems(node: Node) -> float:
+    match node:
+        case Num():
+            return sum(0.28 if c == "." else 0.78 if c == "−" else 0.5 for c in node.text)
+        case Name() | Words():
+            return sum(map(_letter, node.text)) + 0.1
+        case Sign():
+            return _SIGNS.get(
+                node.text, 1.35 if node.text in RELATIONS else 1.23 if node.text in BINARY else 0.8
+            )
+        case Row():
+            return sum(map(ems, node.items))
+        case Frac():
+            return max(ems(node.top), ems(node.bottom)) + 0.3
+        case Script():
+            return (
+                ems(node.base)
+                + 0.8 * max(ems(part) for part in (node.sub, node.sup) if part)
+                + 0.06
+            )
+        case Root():
+            return ems(node.body) + 1.06
+        case Fenced():
+            return ems(node.body) + (2.1 if is_tall(node.body) else 0.8)
+        case Matrix() | Cases():
+            return sum(max(map(ems, column)) + 1 for column in zip(*node.rows, strict=True)) + 0.7
+    return sum(map(ems, node.children))
+
+
+def _letter(c: str) -> float:
+    if ord(c) >= 0x400:
+        return 4.8  # LaTeX may have to write its code point
+    return 1.1 if c in "WMmw%@" else 0.85 if c.isupper() or (not c.isalnum() and c != " ") else 0.58

@@ -1,0 +1,60 @@
+"""Numbers and matrices of numbers, as they are written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from chalkgrad.calculus.digits import DEFAULT_DIGITS, scientific, written
+from chalkgrad.calculus.numbers import Number
+from chalkgrad.typeset.tree import Frac, Matrix, Node, Num, Row, Script, Sign
+
+MOST_SHOWN = 8
+"""A matrix with more rows or columns than this is elided with dots."""
+FRACTION_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Numerals:
+    digits: int = DEFAULT_DIGITS
+    fractions: bool = False
+    longest: int = 0
+    """An exact decimal of up to this many digits prints whole, even if it is not short."""
+
+    def __call__(self, x: Number) -> Node:
+        fits = (
+            isinstance(x, Fraction) and max(abs(x.numerator), x.denominator) < 10**FRACTION_DIGITS
+        )
+        if self.fractions and fits and isinstance(x, Fraction):
+            return fraction(x)
+        value, exact = written(x, self.digits, self.longest)
+        mantissa, power = scientific(value)
+        digits = Num(mantissa.replace("-", "−"), exact)
+        if not power:
+            return digits
+        return Row((digits, Sign("×"), Script(Num("10"), sup=Num(str(power).replace("-", "−")))))
+
+
+def fraction(x: Fraction) -> Node:
+    if x.denominator == 1:
+        return Num(str(x).replace("-", "−"))
+    size = Frac(Num(str(abs(x.numerator))), Num(str(x.denominator)), simple=True)
+    return size if x > 0 else Row((Sign("-"), size))
+
+
+def shown_places(count: int, most: int = MOST_SHOWN) -> list[int | None]:
+    """The rows or columns that are written, with None where dots stand for the rest."""
+    return list(range(count)) if count <= most else [0, 1, None, count - 1]
+
+
+def grid(shape: tuple[int, int], flipped: bool, cell: Callable[[int, int], Node]) -> Node:
+    """A matrix from its cells, which are asked for in the inner orientation. 1×1 has no brackets."""
+    if shape == (1, 1):
+        return cell(0, 0)
+
+    def at(i: int | None, j: int | None) -> Node:
+        if i is None or j is None:
+            return Sign("⋱" if i == j else "⋮" if i is None else "⋯")
+        return cell(j, i) if flipped else cell(i, j)
+
+    rows, columns = (shown_places(size) for size in (shape[::-1] if flipped else shape))
+    return Matrix(tuple(tuple(at(i, j) for j in columns) for i in rows))

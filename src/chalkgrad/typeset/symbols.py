@@ -1,0 +1,213 @@
+"""The symbol of each quantity, and of each of its entries."""
+
+import re
+from dataclasses import dataclass, replace
+
+from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
+from chalkgrad.errors import suggestion
+from chalkgrad.typeset.tree import (
+    Fenced,
+    Frac,
+    Hat,
+    Marked,
+    Name,
+    Node,
+    Num,
+    Script,
+    Sign,
+    Words,
+    applied,
+    joined,
+    row,
+)
+from chalkgrad.typeset.view import View
+
+Index = tuple[int, int] | None
+
+_NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+GREEK = dict(zip(_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψω", strict=True))
+GREEK |= {name.title(): letter.upper() for name, letter in GREEK.items() if letter in "γδθλξπσφψω"}
+
+_STEMS = {"learning_rate": "alpha", "step": "t", "upstream": "g"}
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A letter with its scripts, to which more can be added."""
+
+    base: Node
+    subs: tuple[Node, ...] = ()
+    sup: Node | None = None
+
+    def under(self, *subs: Node) -> "Symbol":
+        return replace(self, subs=self.subs + subs)
+
+    @property
+    def node(self) -> Node:
+        sub = joined(self.subs, ",") if self.subs else None
+        return Script(self.base, sub, self.sup) if sub or self.sup else self.base
+
+
+def _atom(text: str) -> Node:
+    return Num(text) if text.isascii() and text.isdigit() else Name(GREEK.get(text, text))
+
+
+def spelled(name: str) -> Symbol:
+    """A typed name as maths: `W_hh`, `alpha`, `h1`, `y_hat`, `w^out`."""
+    name, _, sup = re.sub(r"[\\{}$]", "", name).partition("^")
+    head, *subs = [part for part in name.replace("ŷ", "y_hat").split("_") if part] or ["?"]
+    if numbered := re.fullmatch(r"([^\W\d]+)([0-9]+)", head):
+        head, subs = numbered[1], [numbered[2], *subs]
+    base = Hat(_atom(head)) if "hat" in subs else _atom(head)
+    return Symbol(
+        base, tuple(_atom(sub) for sub in subs if sub != "hat"), _atom(sup) if sup else None
+    )
+
+
+def partial(top: Node, bottom: Node) -> Node:
+    return Frac(row(Sign("∂"), top), row(Sign("∂"), bottom), simple=True)
+
+
+class Symbols:
+    def __init__(self, view: View) -> None:
+        self.view, self.notation, self.problem = view, view.notation, view.problem
+        self.derivation = self.problem.derivation()
+        self.renamed = self.problem.symbols
+        self.layers = self.problem.network.layers if self.problem.network else ()
+        self._known: dict[tuple[Quantity, Index], Node] = {}
+        if self.renamed:
+            self._refuse_unknown_names()
+
+    def of(self, q: Quantity, index: Index = None) -> Node:
+        """A quantity's symbol, or with `index`, in the inner orientation, that of one entry."""
+        if (q, index) not in self._known:
+            self._known[q, index] = Marked(self._symbol(self.view.same_as(q), index), q, index)
+        return self._known[q, index]
+
+    @property
+    def loss(self) -> Node:
+        loss = self.derivation.loss or Quantity("L", (1, 1), rank=0, stem="L")
+        return self._plain(loss, None).node
+
+    def constant(self, name: str) -> Node:
+        if name == "1/m":
+            return Frac(Num("1"), Name("m"), simple=True)
+        return spelled(self.renamed.get(name, name)).node
+
+    def derivative(
+        self, top: Quantity | None, bottom: Quantity, at: Index = None, by: Index = None
+    ) -> Node:
+        """∂top/∂bottom, whatever the notation calls it. A `top` of None is the loss."""
+        above = self._symbol(self.view.same_as(top), at) if top else self.loss
+        return partial(above, self._symbol(self.view.same_as(bottom), by))
+
+    def indices(self, q: Quantity, index: tuple[int, int]) -> list[int]:
+        """An entry's place as it is written, from 1."""
+        if q.shape == (1, 1) and not self.layers:
+            return []
+        return [k + 1 for k in (index[::-1] if self.view.flipped(q) and q.rank == 2 else index)][
+            2 - q.rank :
+        ]
+
+    def _symbol(self, q: Quantity, index: Index) -> Node:
+        if q.of is None or q.name in self.renamed:
+            return self._plain(q, index).node
+        if q.kind == "local":
+            assert q.via
+            call = self.derivation.step_of[q.via.name].expression
+            assert isinstance(call, Call)
+            return applied(
+                row(Name(call.label), Sign("′")), self._symbol(self.view.same_as(q.of), index)
+            )
+        if q.kind == "gradient":
+            return self._gradient(q.of, index)
+        if q.kind == "share":
+            assert q.via
+            via = row(Words("via "), self._symbol(self.view.same_as(q.via), None))
+            return Script(Fenced(self.derivative(None, q.of, by=index)), via)
+        if q.kind != "updated":
+            return self._kept(q, index).node
+        old = self._kept(q.of, index)
+        if index is None or not self.indices(q, index):
+            return old.under(Name("new")).node
+        if self.notation.numbered and not old.sup:
+            return replace(old, sup=Sign("+")).node
+        return Script(Fenced(old.node), Name("new"))
+
+    def _kept(self, q: Quantity, index: Index) -> Symbol:
+        """A parameter, or what an optimiser keeps about one."""
+        if q.of is None:
+            return self._plain(q, index)
+        return spelled(self.renamed.get(q.stem, q.stem or "g")).under(
+            self._plain(q.base, index).node
+        )
+
+    def _gradient(self, q: Quantity, index: Index) -> Node:
+        symbol = self._plain(q, index)
+        if self.notation.gradient == "d" and self.layers:
+            return row(Name("d"), symbol.node)
+        if q.stem == "z" and (self.notation.gradient == "delta" or "delta" in self.renamed):
+            return replace(symbol, base=spelled(self.renamed.get("delta", "delta")).base).node
+        return partial(self.loss, symbol.node)
+
+    def _plain(self, q: Quantity, index: Index) -> Symbol:
+        place = tuple(Num(str(k)) for k in self.indices(q, index)) if index else ()
+        if q.name in self.renamed or not q.stem:
+            return spelled(self.renamed.get(q.name, q.name)).under(*place)
+        stem, layer = q.stem, q.layer
+        if stem == "y_hat":
+            stem, layer = ("h", layer) if self.notation.output_is_layer else (stem, None)
+        text = self.renamed.get(stem) or self.notation.stems.get(stem) or _STEMS.get(stem, stem)
+        if (
+            q.rank == 2
+            and index is None
+            and q.kind != "parameter"
+            and re.fullmatch("[a-z](_hat)?", text)
+        ):
+            text = text[0].upper() + text[1:]  # a batch is a matrix
+        symbol = spelled(text)
+        if self.notation.numbered and (numbered := self._numbered(symbol, q, stem, index)):
+            return numbered
+        only_hidden = stem == "h" and len(self.layers) == 2 and not self.notation.output_is_layer
+        if layer and not (only_hidden and index is None):
+            symbol = replace(symbol, sup=self._layer_number(layer))
+        return symbol if stem in ("y_hat", "y") and q.shape == (1, 1) else symbol.under(*place)
+
+    def _layer_number(self, layer: int) -> Node:
+        left, _, right = self.notation.layer.partition("{}")
+        return Fenced(Num(str(layer)), left, right) if left else Num(str(layer))
+
+    def _numbered(self, symbol: Symbol, q: Quantity, stem: str, index: Index) -> Symbol | None:
+        """Mazur's net_h1, out_o2 and w5."""
+        if stem == "W" and index and q.layer:
+            before = sum(layer.W.shape[0] * layer.size for layer in self.layers[: q.layer - 1])
+            return Symbol(Name("w"), (Num(str(before + index[1] * q.shape[0] + index[0] + 1)),))
+        if stem not in ("z", "h", "y"):
+            return None
+        hidden = q.layer is not None and q.layer < len(self.layers)
+        neuron = row(Name("h" if hidden else "o"), *([Num(str(index[1] + 1))] if index else []))
+        sample = [Num(str(index[0] + 1))] if index and q.rank == 2 else []
+        sup = self._layer_number(q.layer) if hidden and q.layer and len(self.layers) > 2 else None
+        return replace(symbol.under(neuron, *sample), sup=sup)
+
+    def _refuse_unknown_names(self) -> None:
+        steps, quantities = self.derivation.steps, self.derivation.quantities
+        known = {
+            *quantities,
+            *(q.stem for q in quantities.values()),
+            *_STEMS,
+            *"Wbzhxy",
+            "L",
+            "delta",
+        }
+        known |= {x.name for step in steps for x in walk(step.expression) if isinstance(x, Const)}
+        for name, symbol in self.renamed.items():
+            # A symbol may be for a quantity that only appears with a learning rate or an optimiser.
+            if name not in known and name.removesuffix("_new") not in known:
+                raise self.problem.error(
+                    f'symbols: there is no "{name}" to rename. {suggestion(name, sorted(known - {""}))}'
+                )
+            if not 0 < len(symbol) <= 24:
+                raise self.problem.error(
+                    f"symbols: the symbol for {name} must have from 1 to 24 characters."
+                )

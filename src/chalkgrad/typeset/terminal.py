@@ -1,0 +1,166 @@
+"""Maths in a terminal: boxes of text with a baseline, and brackets of any height."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chalkgrad.typeset.plain import between, plain, scripts
+from chalkgrad.typeset.tree import (
+    Cases,
+    Fenced,
+    Frac,
+    Marked,
+    Matrix,
+    Node,
+    Root,
+    Row,
+    Script,
+    Sign,
+    descendants,
+)
+
+# The terminal's own blue, yellow and green, which suit its background.
+ANSI = {"value": "34", "gradient": "33", "update": "32", "bold": "1", "dim": "2"}
+_BRACKETS = {"[": "⎡⎢⎣", "]": "⎤⎥⎦", "(": "⎛⎜⎝", ")": "⎞⎟⎠", "|": "│││", "{": "⎧⎨⎩", "": "   "}
+
+
+def painted(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{ANSI[style]}m{text}\x1b[0m" if colour and style in ANSI and text else text
+
+
+def cells(text: str) -> int:
+    """The columns that text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1
+        for c in text
+    )
+
+
+@dataclass(frozen=True)
+class Box:
+    lines: Sequence[str]
+    """Each `width` columns wide."""
+    width: int
+    baseline: int = 0
+
+    @staticmethod
+    def of(text: str) -> "Box":
+        return Box([text], cells(text))
+
+    def padded(self, left: int, right: int) -> "Box":
+        return Box(
+            [" " * left + line + " " * right for line in self.lines],
+            self.width + left + right,
+            self.baseline,
+        )
+
+    def centred(self, width: int) -> "Box":
+        return self.padded((width - self.width) // 2, (width - self.width + 1) // 2)
+
+
+def beside(boxes: Sequence[Box]) -> Box:
+    top = max(box.baseline for box in boxes)
+    lines = [""] * (top + max(len(box.lines) - box.baseline for box in boxes))
+    for box in boxes:
+        for k in range(len(lines)):
+            at = k - top + box.baseline
+            lines[k] += box.lines[at] if 0 <= at < len(box.lines) else " " * box.width
+    return Box(lines, sum(box.width for box in boxes), top)
+
+
+def box(node: Node, colour: bool = False) -> Box:
+    match node:
+        case Marked():
+            inner = box(node.body)
+            return Box(
+                [painted(line, node.role, colour) for line in inner.lines],
+                inner.width,
+                inner.baseline,
+            )
+        case Row():
+            return beside(
+                [
+                    Box.of(between(node, k)) if isinstance(n, Sign) else box(n, colour)
+                    for k, n in enumerate(node.items)
+                ]
+            )
+        case Script():
+            base, text = box(node.base, colour), scripts(node)
+            return beside([base, Box([text], cells(text), base.baseline if node.sup else 0)])
+        case Fenced():
+            return _fenced(box(node.body, colour), node.left, node.right)
+        case Frac() if not node.simple:
+            top, bottom = box(node.top, colour), box(node.bottom, colour)
+            width = max(top.width, bottom.width)
+            return Box(
+                [*top.centred(width).lines, "─" * width, *bottom.centred(width).lines],
+                width,
+                len(top.lines),
+            )
+        case Root():
+            inner = box(node.body, colour)
+            grouped = isinstance(node.body, Row | Frac) or (
+                len(inner.lines) > 1 and not isinstance(node.body, Matrix)
+            )
+            return beside([Box.of("√"), _fenced(inner, "(", ")") if grouped else inner])
+        case Matrix():
+            return _fenced(
+                _table(node.rows, colour, right=True).padded(1, 1), node.left, node.right
+            )
+        case Cases():
+            inner = _table(node.rows, colour, right=False).padded(1, 0)
+            return beside([_bracket("{", inner), inner])
+    return Box.of(plain(node))
+
+
+def width(node: Node) -> float:
+    return box(node).width
+
+
+def _table(rows: Sequence[Sequence[Node]], colour: bool, right: bool) -> Box:
+    columns = []
+    for nodes in zip(*rows, strict=True):
+        boxes = (
+            _on_the_point([box(node, colour) for node in nodes], nodes)
+            if right
+            else [box(n, colour) for n in nodes]
+        )
+        widest = max(b.width for b in boxes)
+        columns.append(
+            [
+                b.padded(widest - b.width, 0) if right else b.padded(0, widest - b.width)
+                for b in boxes
+            ]
+        )
+    stacked = [
+        beside([b.padded(2 if k else 0, 0) for k, b in enumerate(boxes)])
+        for boxes in zip(*columns, strict=True)
+    ]
+    gap = [" " * stacked[0].width] if any(len(b.lines) > 1 for b in stacked) else []
+    lines = [line for b in stacked for line in (*gap, *b.lines)][len(gap) :]
+    return Box(lines, stacked[0].width, (len(lines) - 1) // 2)
+
+
+def _on_the_point(boxes: list[Box], nodes: Sequence[Node]) -> list[Box]:
+    """A column of plain numbers lines up on the decimal point."""
+    if any(
+        isinstance(part, Row | Frac | Script | Fenced)
+        for node in nodes
+        for part in descendants(node)
+    ):
+        return boxes
+    tails = [len(text) - text.index(".") if "." in (text := plain(node)) else 0 for node in nodes]
+    return [b.padded(0, max(tails) - tail) for b, tail in zip(boxes, tails, strict=True)]
+
+
+def _fenced(inner: Box, left: str, right: str) -> Box:
+    return beside([_bracket(left, inner), inner, _bracket(right, inner)])
+
+
+def _bracket(shape: str, inner: Box) -> Box:
+    if len(inner.lines) == 1:
+        return Box.of(shape or " ")
+    top, middle, bottom = "⎰ ⎱" if shape == "{" and len(inner.lines) == 2 else _BRACKETS[shape]
+    return Box([top, *middle * (len(inner.lines) - 2), bottom], 1, inner.baseline)

@@ -1,0 +1,190 @@
+"""The presentation tree. Brackets, signs and elision are settled here; printers add nothing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from chalkgrad.calculus.expressions import Quantity
+
+Role = Literal["value", "gradient", "update", "given"]
+
+COLOURS: dict[Role, str] = {"value": "#0b6bb8", "gradient": "#c8500a", "update": "#0a7d55"}
+"""One colour for each role, in every equation and picture. Givens take the text's colour."""
+
+
+class Node:
+    @property
+    def children(self) -> tuple["Node", ...]:
+        return ()
+
+
+@dataclass(frozen=True)
+class Name(Node):
+    """A letter, set in italics, or a word such as ReLU, set upright. It may be a user's text."""
+
+    text: str
+    upright: bool = False
+
+
+@dataclass(frozen=True)
+class Num(Node):
+    """Digits, after a − if negative."""
+
+    text: str
+    exact: bool = True
+
+
+@dataclass(frozen=True)
+class Sign(Node):
+    """One of `BINARY`, `RELATIONS` or `TIGHT`."""
+
+    text: str
+
+
+BINARY = ("+", "−", "·", "×", "⊙")
+RELATIONS = ("=", "≈", ">", "<", "≤", "∈", "→")
+TIGHT = ("", ",", "-", "∂", "Σ", "′", "⊤", "ℝ", "⋯", "⋮", "⋱", "(", ")", "[", "]", "|", "/")
+"""The empty sign is the thin space between two factors, and `-` is the minus of a negation."""
+
+
+@dataclass(frozen=True)
+class Words(Node):
+    """Plain text inside maths, with its own spaces."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Row(Node):
+    items: tuple[Node, ...]
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return self.items
+
+
+@dataclass(frozen=True)
+class Frac(Node):
+    top: Node
+    bottom: Node
+    simple: bool = False
+    """Such as ½ or ∂L/∂h: on one line, it needs no brackets."""
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return self.top, self.bottom
+
+
+@dataclass(frozen=True)
+class Script(Node):
+    base: Node
+    sub: Node | None = None
+    sup: Node | None = None
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(part for part in (self.base, self.sub, self.sup) if part)
+
+
+@dataclass(frozen=True)
+class Wrapper(Node):
+    body: Node
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return (self.body,)
+
+
+class Hat(Wrapper):
+    pass
+
+
+class Root(Wrapper):
+    pass
+
+
+@dataclass(frozen=True)
+class Fenced(Wrapper):
+    """In brackets that grow with it: `()`, `[]` or `||`."""
+
+    left: str = "("
+    right: str = ")"
+
+
+@dataclass(frozen=True)
+class Marked(Wrapper):
+    """A symbol or a number, with the quantity that it stands for, for colour and for pointing."""
+
+    quantity: Quantity
+    index: tuple[int, int] | None = None
+    """In the inner orientation. None for a whole quantity."""
+
+    @property
+    def role(self) -> Role:
+        return role(self.quantity)
+
+
+@dataclass(frozen=True)
+class Matrix(Node):
+    """In square brackets. One that is split over lines lacks a bracket where it goes on."""
+
+    rows: tuple[tuple[Node, ...], ...]
+    left: str = "["
+    right: str = "]"
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(cell for cells in self.rows for cell in cells)
+
+
+@dataclass(frozen=True)
+class Cases(Node):
+    rows: tuple[tuple[Node, Node], ...]
+    """Each value, and when it holds."""
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(cell for cells in self.rows for cell in cells)
+
+
+def role(q: Quantity) -> Role:
+    if q.kind in ("gradient", "share", "local") or q.stem == "upstream":
+        return "gradient"
+    if q.kind in ("updated", "working"):
+        return "update"
+    return "value" if q.kind in ("value", "input") else "given"
+
+
+def row(*items: Node) -> Node:
+    """Nodes side by side, with rows inside it flattened."""
+    flat = [part for item in items for part in (item.items if isinstance(item, Row) else [item])]
+    return flat[0] if len(flat) == 1 else Row(tuple(flat))
+
+
+def joined(items: Iterable[Node], sign: str) -> Node:
+    return row(*[part for item in items for part in (Sign(sign), item)][1:])
+
+
+def applied(name: Node, *arguments: Node) -> Node:
+    return Row((name, Fenced(joined(arguments, ","))))
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.children)
+
+
+def is_exact(node: Node) -> bool:
+    """No number in it is rounded."""
+    return all(part.exact for part in descendants(node) if isinstance(part, Num))
+
+
+def unmarked(node: Node) -> Node:
+    return unmarked(node.body) if isinstance(node, Marked) else node
+
+
+def is_tall(node: Node) -> bool:
+    """It needs brackets that grow."""
+    return any(isinstance(part, Matrix | Frac | Cases) for part in descendants(node))

@@ -1,0 +1,104 @@
+"""How a reader sees the derivation: which quantities are transposed, merged or rescaled.
+
+Inside, samples are rows and weights are inputs × neurons. A view is invertible, so documents
+and the checker agree on what a written matrix means.
+"""
+
+from fractions import Fraction
+
+from chalkgrad.calculus.algebra import times
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Const, Expr, Quantity, is_op, rewrite
+from chalkgrad.calculus.numbers import PRECISE, Number
+from chalkgrad.problem.objective import BATCH_MEAN
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.notation import Notation
+
+
+class View:
+    def __init__(self, problem: Problem, notation: Notation) -> None:
+        self.problem, self.notation = problem, notation
+        self.columns = (
+            problem.program.columns
+            if problem.program
+            else notation.columns or (problem.layout == "Wx" and not problem.batched)
+        )
+        """Vectors, or samples, are written as columns."""
+        derivation = problem.derivation()
+        self._merged: dict[str, Quantity] = {}
+        for step in derivation.phase("forward") if problem.network else ():
+            if step.rule == "identity":
+                z, h = step.roles["input"], step.target
+                self._merged[z.name] = h
+                if h in derivation.gradients:
+                    self._merged[derivation.gradients[z].name] = derivation.gradients[h]
+
+    def same_as(self, q: Quantity) -> Quantity:
+        """Under a linear activation z is h, and is written so."""
+        return self._merged.get(q.name, q)
+
+    def shows(self, step: Step) -> bool:
+        """Whether a document has a place for this step."""
+        if self.problem.network and (step.rule == "identity" or step.target.base.kind == "input"):
+            return False
+        return not step.aside or (step.rule == "through-identity" and not self.problem.network)
+
+    def flipped(self, q: Quantity) -> bool:
+        """Whether it is written as the transpose of what is kept."""
+        if self.problem.program:
+            return self.columns and q.rank == 1
+        return self.problem.transposed(q) if q.base.stem == "W" else self.columns and q.rank > 0
+
+    def shape(self, q: Quantity) -> tuple[int, int]:
+        return q.shape[::-1] if self.flipped(q) else q.shape
+
+    def scale(self, q: Quantity) -> int:
+        """What is written, divided by the true value: Ng's m, and Mitchell's −1."""
+        return (q.shape[0] if self._without_mean(q) else 1) * (-1 if self._negated(q) else 1)
+
+    def scaled(self, q: Quantity, x: Number) -> Number:
+        if (scale := self.scale(q)) == 1:
+            return x
+        result: Number = (
+            x * scale if isinstance(x, float) else PRECISE.functions["mul"](x, Fraction(scale))
+        )
+        return result
+
+    def shown(self, q: Quantity, value: Array) -> Array:
+        """A kept value as it is written."""
+        value = value if self.scale(q) == 1 else value.map(lambda x: self.scaled(q, x))
+        return value.transposed() if self.flipped(q) else value
+
+    def kept(self, q: Quantity, written: Array) -> Array:
+        """The opposite of `shown`."""
+        value = written.transposed() if self.flipped(q) else written
+        return value if self.scale(q) == 1 else value.map(lambda x: x / self.scale(q))
+
+    def expression(self, step: Step) -> Expr:
+        """A step's formula, for its target and operands at the scale at which they are written."""
+        x, target, upstream = step.expression, step.target, step.roles.get("upstream")
+        if self._without_mean(target) and not upstream:
+            x = rewrite(x, _drop_mean)
+        elif upstream and self._without_mean(upstream) and not self._without_mean(target):
+            x = Const(Fraction(1, upstream.shape[0]), BATCH_MEAN) * x
+        negations = self._negated(target) + bool(upstream and self._negated(upstream))
+        return times(-1, x) if negations == 1 else x
+
+    def _without_mean(self, q: Quantity) -> bool:
+        problem = self.problem
+        averaged = problem.objective.reduction == "mean" and "upstream" not in problem.keys
+        if not (self.notation.mean_last and problem.network and averaged):
+            return False
+        return q.kind == "gradient" and q.base.kind != "parameter" and q.shape[0] > 1
+
+    def _negated(self, q: Quantity) -> bool:
+        return self.notation.negated and q.kind == "gradient" and self.same_as(q).base.stem == "z"
+
+
+def _drop_mean(x: Expr) -> Expr | None:
+    if isinstance(x, Const) and x.name == BATCH_MEAN:
+        return times(1)
+    if is_op(x, "mul"):
+        return times(*(rewrite(operand, _drop_mean) for operand in x.operands))
+    return None
