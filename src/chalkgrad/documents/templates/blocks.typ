@@ -1,0 +1,52 @@
+// The blocks of a document, for every layout. Each keeps within the room that it is given.
+#let ink = rgb("#1d2330")
+#let grey = rgb("#5b6475")
+#let faint = rgb("#d9dde5")
+#let colour-of(phase) = (
+  forward: colours.value, backward: colours.gradient, update: colours.update,
+).at(phase, default: grey)
+
+#set text(font: ("Libertinus Serif", "New Computer Modern Math"), fill: ink, lang: "en")
+
+#let shrunk(factor, body) = scale(factor * 100%, origin: top + left, reflow: true, body)
+
+// Maths in a sentence, which does not break.
+#let whole(maths) = box(maths)
+
+#let remark(body) = block(sticky: true, above: 0.9em, below: 0.7em, body)
+
+// A chain. Lines are broken by an estimate of their width, and one that is still too wide shrinks.
+#let worked(left-side, ..rows) = layout(room => {
+  let shown(maths) = $display(maths)$
+  let indent = measure(shown(left-side)).width
+  for (k, row) in rows.pos().enumerate() {
+    set text(top-edge: "bounds", bottom-edge: "bounds")
+    let start = if k == 0 { shown(left-side) } else { h(indent) }
+    let line = [#start#h(0.28em)#box(shown($row$))]
+    let width = measure(line).width
+    line = box(width: width + 1pt, line)
+    if width > room.width { line = shrunk(room.width / (width + 1pt), line) }
+    block(breakable: false, spacing: 0.75em, line)
+  }
+})
+
+#let listing(columns, ..cells) = block(pad(left: 0.3em, table(
+  columns: columns,
+  stroke: (_, y) => (bottom: if y == 0 { 0.6pt + grey } else { 0.4pt + faint }),
+  inset: (x: 0.7em, y: 0.42em),
+  table.header(..cells.pos().slice(0, columns).map(cell => text(fill: grey, cell))),
+  ..cells.pos().slice(columns),
+)))
+
+// As large as fits, up to `most` times its own size.
+#let fitted(body, width, height, most: 1) = context {
+  let size = measure(body)
+  let factor = calc.min(most, width / size.width, height / size.height)
+  shrunk(factor, box(width: size.width, height: size.height, body))
+}
+
+#let picture(drawing, caption) = block(breakable: false, width: 100%, spacing: 1.2em, {
+  set align(center)
+  layout(room => fitted(drawing, room.width, 110mm, most: 0.62))
+  block(above: 0.6em, width: 88%, text(size: 0.9em, fill: grey, caption))
+})

@@ -1,0 +1,34 @@
+// A4 pages.
+#let handout(title, subtitle, credit, body) = {
+  set document(title: title)
+  set text(size: 10.5pt)
+  set page(paper: "a4", margin: (x: 21mm, top: 20mm, bottom: 22mm), footer: context {
+    set text(size: 8.5pt, fill: grey)
+    h(1fr)
+    counter(page).display("1 / 1", both: true)
+  })
+  show heading.where(level: 1): set text(size: 14pt)
+  show heading.where(level: 2): set text(size: 11pt)
+  block(below: 0.9em, text(size: 21pt, weight: "bold", title))
+  if subtitle != "" { block(spacing: 0.8em, text(size: 11.5pt, fill: grey, subtitle)) }
+  if credit != "" { block(spacing: 0.8em, text(size: 9pt, fill: grey, credit)) }
+  body
+}
+
+#let section(phase, title) = block(
+  sticky: true, width: 100%, above: 2em, below: 1em, inset: (bottom: 0.5em),
+  stroke: (bottom: 1pt + colour-of(phase)),
+  text(fill: colour-of(phase), heading(level: 1, title)),
+)
+
+// A card stays on one page, unless it is long.
+#let card(phase, number, title, why, work) = block(above: 1.6em, width: 100%, layout(room => {
+  let body = {
+    heading(level: 2)[#box(width: 1.5em, text(fill: colour-of(phase))[#number]) #title]
+    pad(left: 1.8em, {
+      block(sticky: true, below: 0.9em, text(fill: grey, why))
+      work
+    })
+  }
+  block(breakable: measure(body, width: room.width).height > 70mm, width: 100%, body)
+}))

@@ -1,0 +1,104 @@
+"""A document, or some of its blocks, as Typst source and as a PDF."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from types import MappingProxyType
+
+from chalkgrad.documents.layout import in_one_line, side_by_side
+from chalkgrad.documents.model import Block, Document, Image, Paragraph, Prose, Statements, Table
+from chalkgrad.typeset import compiling
+from chalkgrad.typeset.breaking import broken, lines
+from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.measure import ems
+from chalkgrad.typeset.tree import Sign
+from chalkgrad.typeset.typst import prelude, quoted, typst
+
+PAGE_EMS = 43.0
+"""The width of an equation on an A4 page."""
+INLINE_EMS = 20.0
+GAP_EMS = 2.0
+
+Pictures = Mapping[str, str]
+"""The SVG of each `Image` block, by its path."""
+NO_PICTURES: Pictures = MappingProxyType({})
+
+
+@cache
+def template(name: str) -> str:
+    """The start of a source: the maths, the blocks, and the layout in the named file."""
+    folder = Path(__file__).with_name("templates")
+    parts = (folder / "blocks.typ", folder / f"{name}.typ")
+    return "\n".join([prelude(), *(part.read_text(encoding="utf-8") for part in parts)])
+
+
+def to_pdf(document: Document, pictures: Pictures = NO_PICTURES) -> bytes:
+    return compiling.pdf(to_typst(document, pictures))
+
+
+def to_typst(document: Document, pictures: Pictures = NO_PICTURES) -> str:
+    body = []
+    for section in document.sections:
+        body.append(f"#section({quoted(section.phase)})[{markup((section.title,))}]")
+        for number, card in enumerate(section.cards, 1):
+            head = f"[{markup(card.title)}], [{markup(card.why)}]"
+            work = blocks(card.blocks, pictures=pictures)
+            body.append(f"#card({quoted(section.phase)}, {number}, {head})[\n{work}\n]")
+    return on_paper(document.title, document.subtitle, document.credit, "\n".join(body))
+
+
+def on_paper(title: str, subtitle: str, credit: str, body: str) -> str:
+    """A whole source: A4 pages with a heading, and then `body`, which is Typst markup."""
+    texts = ", ".join(quoted(_breakable(text)) for text in (title, subtitle, credit))
+    return f"{template('handout')}\n#show: handout.with({texts})\n{body}\n"
+
+
+def markup(text: Prose) -> str:
+    """Text with maths in it. Every string stays text."""
+    return "".join(
+        f"#{quoted(_breakable(part))};"
+        if isinstance(part, str)
+        else " ".join(f"#whole(${typst(piece)}$);" for piece in broken(part, INLINE_EMS, ems))
+        for part in text
+    )
+
+
+def blocks(
+    items: Iterable[Block], width: float = PAGE_EMS, pictures: Pictures = NO_PICTURES
+) -> str:
+    """Markup for blocks, with their equations broken to `width` ems."""
+    return "\n".join(part for block in items for part in parts(block, width, pictures))
+
+
+def parts(block: Block, width: float, pictures: Pictures = NO_PICTURES) -> Iterator[str]:
+    if isinstance(block, Paragraph):
+        yield f"#remark[{markup(block.text)}]"
+    elif isinstance(block, Table):
+        cells = (f"[{markup(cell)}]" for row in (block.header, *block.rows) for cell in row)
+        yield f"#listing({len(block.header)}, {', '.join(cells)})"
+    elif isinstance(block, Image):
+        picture = compiling.image(pictures[block.path], f"alt: {quoted(block.caption)}")
+        yield f"#picture({picture})[{markup((block.caption,))}]"
+    else:
+        items = block.items if isinstance(block, Statements) else [block]
+        for group in side_by_side(items, width, GAP_EMS, ems):
+            if len(group) > 1 or not group[0].links:
+                line = " wide ".join(typst(in_one_line(item)) for item in group)
+                yield f"#worked($$, ${line}$)"
+            else:
+                yield worked(group[0], width)
+
+
+def worked(chain: Chain, width: float, packed: bool = True) -> str:
+    """A chain, with its lines one under another."""
+    rows = (
+        f"${typst(Sign(line.link.relation)) if line.link else 'quad'} {typst(line.node)}$"
+        for line in lines(chain, width, ems, packed)
+    )
+    return f"#worked(${typst(chain.left)}$, {', '.join(rows)})"
+
+
+def _breakable(text: str) -> str:
+    """A word too long for a line may break, at a space of no width."""
+    return re.sub(r"\S{30,}", lambda word: "\u200b".join(re.findall(".{1,10}", word[0])), text)

@@ -1,0 +1,10 @@
+// What printed maths calls. `colours` is defined before this.
+#let value(body) = text(fill: colours.value, body)
+#let gradient(body) = text(fill: colours.gradient, body)
+#let update(body) = text(fill: colours.update, body)
+#let word(string) = math.class("normal", math.upright(string))
+#let negative = math.class("normal", sym.minus)
+#let transposed = math.class("normal", sym.top)
+
+#set math.mat(column-gap: 0.9em, row-gap: 0.3em)
+#set math.cases(gap: 0.35em)

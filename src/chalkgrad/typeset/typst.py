@@ -1,0 +1,110 @@
+"""Maths and text as Typst. The source that holds them starts with `prelude()`."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, reduce
+from pathlib import Path
+
+from chalkgrad.typeset.symbols import GREEK
+from chalkgrad.typeset.tree import (
+    COLOURS,
+    Cases,
+    Fenced,
+    Frac,
+    Hat,
+    Marked,
+    Matrix,
+    Name,
+    Node,
+    Num,
+    Root,
+    Row,
+    Script,
+    Sign,
+    Words,
+    unmarked,
+)
+
+_SIGNS = {
+    "": "thin", "-": "negative", "·": "dot.op", "Σ": "sum", "⊤": "transposed", "′": 'attach(zws, tr: prime)',
+    "/": r'class("normal", \/)', "|": r'class("normal", \|)', **{c: f"\\{c}" for c in ",()[]"},
+}  # fmt: skip
+_LETTERS = frozenset(GREEK.values())
+
+
+@cache
+def prelude() -> str:
+    """The role colours, and the few functions that printed maths calls."""
+    colours = ", ".join(f'{role}: rgb("{colour}")' for role, colour in COLOURS.items())
+    functions = Path(__file__).with_name("maths.typ").read_text(encoding="utf-8")
+    return f"#let colours = ({colours})\n{functions}"
+
+
+def quoted(text: str) -> str:
+    """A string literal. It is the only way in which a user's text enters Typst source."""
+    return '"' + re.sub(r'["\\\x00-\x1f]', lambda c: f"\\u{{{ord(c[0]):x}}}", text) + '"'
+
+
+def typst(node: Node) -> str:
+    """What goes between two dollar signs."""
+    match node:
+        case Marked():
+            return f"{node.role}({typst(node.body)})" if node.role in COLOURS else typst(node.body)
+        case Num():
+            return node.text.replace("−", "negative ")
+        case Name(text, False) if text in _LETTERS or re.fullmatch("[A-Za-z]", text):
+            return text
+        case Name() | Words():
+            return f"#word({quoted(node.text)});"
+        case Sign():
+            return _SIGNS.get(node.text, node.text)
+        case Row():
+            return reduce(_beside, map(typst, node.items), "")
+        case Frac():
+            return f"frac({typst(node.top)}, {typst(node.bottom)})"
+        case Script():
+            scripts = (("br", node.sub), ("tr", node.sup))
+            attached = ", ".join(f"{corner}: {typst(part)}" for corner, part in scripts if part)
+            return f"attach({typst(node.base)}, {attached})"
+        case Hat():
+            return f"hat({typst(node.body)})"
+        case Root():
+            return f"sqrt({typst(node.body)})"
+        case Fenced():
+            return f"lr(\\{node.left} {typst(node.body)} \\{node.right})"
+        case Matrix():
+            columns = [_on_the_point(cells) for cells in zip(*node.rows, strict=True)]
+            body = "; ".join(", ".join(cells) for cells in zip(*columns, strict=True))
+            left, right = (quoted(side) if side else "none" for side in (node.left, node.right))
+            return f"mat(delim: #({left}, {right}), {body})"
+        case Cases():
+            rows = (f"{typst(value)} & quad {typst(when)}" for value, when in node.rows)
+            return f"cases({', '.join(rows)})"
+    raise TypeError(node)
+
+
+def _beside(left: str, right: str) -> str:
+    """Typst keeps a space that stands next to a word, so only two names get one."""
+    return left + " " * (left[-1:].isalnum() and right[:1].isalnum()) + right
+
+
+def _on_the_point(column: Sequence[Node]) -> list[str]:
+    """Blank digits pad plain numbers to one width, so that their decimal points line up."""
+    numbers = [n.text.partition(".") for n in map(unmarked, column) if isinstance(n, Num)]
+    if len(column) == 1 or not all(isinstance(unmarked(n), Num | Sign) for n in column):
+        return list(map(typst, column))
+
+    def extent(whole: str, point: str, decimals: str) -> tuple[float, float]:
+        return len(whole) / 2 + 0.278 * ("−" in whole), 0.278 * len(point) + len(decimals) / 2
+
+    extents = [extent(*parts) for parts in numbers]
+    left, right = (max((pair[k] for pair in extents), default=0) for k in (0, 1))
+    own, cells = iter(extents), []
+    for node in column:
+        before, after = next(own) if isinstance(unmarked(node), Num) else (left, right)
+        cells.append(_space(left - before) + typst(node) + _space(right - after))
+    return cells
+
+
+def _space(ems: float) -> str:
+    return f" #h({ems:.3f}em) " if ems else ""
