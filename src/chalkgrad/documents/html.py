@@ -1,0 +1,159 @@
+"""A document as HTML, and the self-contained page that holds any HTML of ours."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from html import escape
+from pathlib import Path
+from string import Template
+from urllib.parse import quote
+
+from chalkgrad.documents.layout import in_one_line
+from chalkgrad.documents.model import (
+    Block,
+    Card,
+    Document,
+    Image,
+    Paragraph,
+    Prose,
+    Statements,
+    Table,
+)
+from chalkgrad.typeset.breaking import broken, lines
+from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.mathml import Mark, math
+from chalkgrad.typeset.measure import ems
+from chalkgrad.typeset.tree import Node, Sign
+
+WEB = Path(__file__).with_name("web")
+"""The folder of the style sheets and the JavaScript modules."""
+WIDTH_EMS = 38.0
+"""What is wider than this is cut up, even inside a matrix or a bracket."""
+PHONE_EMS = 19.0
+KINDS = {"chain rule": "chain rule", "formula": "formula", "numbers": "numbers put in"}
+
+
+@cache
+def asset(name: str) -> str:
+    return (WEB / name).read_text(encoding="utf-8")
+
+
+def base_styles() -> str:
+    """What every page starts with: the embedded maths font, and base.css."""
+    return asset("base.css")
+
+
+def page(title: str, body: str, styles: str = "", script: str = "") -> str:
+    """One file that makes no request. `title` is text; the rest is HTML, CSS and a JS module."""
+    return Template(asset("shell.html")).substitute(
+        title=escape(title),
+        styles=base_styles() + styles,
+        body=body,
+        script=f'<script type="module">\n{script}</script>\n' if script else "",
+    )
+
+
+def modules(*names: str) -> str:
+    """JavaScript modules that import only each other, as one."""
+    return "".join(re.sub(r"(?m)^import .*\n", "", asset(name)) for name in names)
+
+
+def framed(whole_page: str, title: str, text: str) -> str:
+    """A page inside a notebook, where it can touch nothing else. Where frames are removed, `text` shows."""
+    fitting = f'<script type="module">{asset("frame.js")}</script></body>'
+    source = escape(whole_page.replace("</body>", fitting))
+    return (
+        f'<div><iframe title="{escape(title)}" style="width:100%;height:40rem;border:0" '
+        f'srcdoc="{source}"></iframe><style>.chalkgrad-text{{display:none}}</style>'
+        f'<pre class="chalkgrad-text">{escape(text)}</pre></div>'
+    )
+
+
+def to_html(document: Document, after: str = "", styles: str = "") -> str:
+    """A whole page, with the HTML `after` at its end."""
+    return page(document.title, document_html(document) + after, styles)
+
+
+def document_html(document: Document) -> str:
+    out = [header_html(document.title, document.subtitle, document.credit)]
+    for section in document.sections:
+        heading = f"<h2>{escape(section.title)}</h2>" if section.title else ""
+        cards = "\n".join(f'<article class="card">{card_html(c)}</article>' for c in section.cards)
+        out.append(f'<section data-phase="{escape(section.phase)}">{heading}{cards}</section>')
+    return "\n".join(out)
+
+
+def header_html(title: str, subtitle: str = "", credit: str = "") -> str:
+    notes = {"subtitle": subtitle, "credit": credit}
+    below = "".join(f'<p class="{kind}">{escape(text)}</p>' for kind, text in notes.items() if text)
+    return f"<header><h1>{escape(title)}</h1>{below}</header>"
+
+
+def card_html(card: Card, mark: Mark | None = None) -> str:
+    """What goes inside an element of class `card`."""
+    why = f"<p>{prose_html(card.why)}</p>" if card.why else ""
+    return f"<h3>{prose_html(card.title)}</h3>{why}{blocks_html(card.blocks, mark)}"
+
+
+def prose_html(text: Prose) -> str:
+    return "".join(escape(part) if isinstance(part, str) else flowing(part) for part in text)
+
+
+def blocks_html(blocks: Iterable[Block], mark: Mark | None = None) -> str:
+    return "".join(_block(block, mark) for block in blocks)
+
+
+def figure_html(svg: str, caption: Prose = ()) -> str:
+    """A picture of ours, inside the page."""
+    below = f"<figcaption>{prose_html(caption)}</figcaption>" if caption else ""
+    return f"<figure>{svg[svg.index('<svg') :]}{below}</figure>"
+
+
+def flowing(node: Node, mark: Mark | None = None, display: bool = False) -> str:
+    """Maths in pieces, between which a browser may break the line."""
+    return "".join(math(piece, mark, display) for piece in _pieces(node))
+
+
+def _pieces(node: Node) -> Iterator[Node]:
+    if ems(node) <= PHONE_EMS:
+        yield node
+    else:
+        yield from broken(node, PHONE_EMS, ems)
+
+
+def chain_html(chain: Chain, mark: Mark | None = None, packed: bool = False) -> str:
+    """A link to a line, under its relation. With `packed`, or if it is short, links share lines."""
+    short = ems(in_one_line(chain)) <= PHONE_EMS
+    named = not (packed or short) and len(chain.links) > 2
+    cells: list[list[str]] = []
+    for line in lines(chain, WIDTH_EMS, ems, packed or short):
+        if line.link:
+            kind = KINDS.get(line.link.kind, "") if named else ""
+            cells.append([math(Sign(line.link.relation)), "", kind])
+        cells[-1][1] += flowing(line.node, mark, display=True)
+    rows = "".join(
+        f'<span class="relation">{relation}</span><span class="right">{right}</span>'
+        + (f'<span class="kind">{kind}</span>' if kind else "")
+        for relation, right, kind in cells
+    )
+    left = f'<span class="left">{math(chain.left, mark, display=True)}</span>'
+    return f'<div class="chain{"" if short else " long"}">{left}{rows}</div>'
+
+
+def _block(block: Block, mark: Mark | None) -> str:
+    match block:
+        case Paragraph():
+            return f"<p>{prose_html(block.text)}</p>"
+        case Statements():
+            items = "".join(chain_html(item, mark, packed=True) for item in block.items)
+            return f'<div class="statements">{items}</div>'
+        case Table():
+            head = "".join(f"<th>{prose_html(cell)}</th>" for cell in block.header)
+            rows = ("".join(f"<td>{prose_html(cell)}</td>" for cell in row) for row in block.rows)
+            body = "".join(f"<tr>{row}</tr>" for row in rows)
+            return f'<div class="scroll"><table><thead><tr>{head}</tr></thead>{body}</table></div>'
+        case Image():
+            caption = escape(block.caption)
+            picture = f'<img src="{quote(block.path)}" alt="{caption}">'
+            return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
+    return chain_html(block, mark)
