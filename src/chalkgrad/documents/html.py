@@ -1,6 +1,7 @@
 """A document as HTML, and the self-contained page that holds any HTML of ours."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from functools import cache
 from html import escape
@@ -19,6 +20,8 @@ from chalkgrad.documents.model import (
     Statements,
     Table,
 )
+from chalkgrad.figures import palette
+from chalkgrad.figures.fonts import web_font
 from chalkgrad.typeset.breaking import broken, lines
 from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.mathml import Mark, math
@@ -39,8 +42,13 @@ def asset(name: str) -> str:
 
 
 def base_styles() -> str:
-    """What every page starts with: the embedded maths font, and base.css."""
-    return asset("base.css")
+    """What every page starts with: the maths font, the palettes and base.css."""
+    return Template(asset("theme.css")).substitute(
+        font=b64encode(web_font()).decode(),
+        light=palette.variables(palette.LIGHT),
+        dark=palette.variables(palette.DARK),
+        pictures=palette.theme_rules(),
+    ) + asset("base.css")
 
 
 def page(title: str, body: str, styles: str = "", script: str = "") -> str:
