@@ -1,0 +1,1 @@
+"""Pictures of a derivation: the network, the computation graph and plots."""

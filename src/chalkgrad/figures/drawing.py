@@ -1,0 +1,186 @@
+"""Shapes and labels as plain data. Lengths are in pixels, with y down.
+
+A colour is a name in `palette.LIGHT`, which a page's CSS can override, or else `#rrggbb`.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from chalkgrad.figures.fonts import EM
+from chalkgrad.figures.lettering import CAP_HEIGHT, Content, line_of
+
+Point = tuple[float, float]
+Anchor = Literal["start", "middle", "end"]
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @staticmethod
+    def at(x: float, y: float, width: float, height: float) -> "Box":
+        """From its centre."""
+        return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @staticmethod
+    def around(boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> Point:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def grown(self, by: float) -> "Box":
+        return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def overlaps(self, other: "Box") -> bool:
+        return (
+            self.left < other.right
+            and other.left < self.right
+            and self.top < other.bottom
+            and other.top < self.bottom
+        )
+
+    def holds(self, other: "Box") -> bool:
+        return Box.around((self, other)) == self
+
+
+@dataclass(frozen=True)
+class Style:
+    fill: str | None = None
+    stroke: str | None = None
+    width: float = 1
+    dash: tuple[float, ...] = ()
+    opacity: float = 1
+
+
+@dataclass(frozen=True)
+class Rect:
+    box: Box
+    style: Style
+    radius: float = 0
+
+
+@dataclass(frozen=True)
+class Circle:
+    x: float
+    y: float
+    radius: float
+    style: Style
+
+    @property
+    def box(self) -> Box:
+        return Box.at(self.x, self.y, 2 * self.radius, 2 * self.radius)
+
+
+@dataclass(frozen=True)
+class Path:
+    """Straight lines through the points. With a fill, it is closed."""
+
+    points: Sequence[Point]
+    style: Style
+    curved: bool = False
+    """After the first, the points come in threes, as cubic Bézier curves have them."""
+
+    @property
+    def box(self) -> Box:
+        xs, ys = zip(*self.points, strict=True)
+        return Box(min(xs), min(ys), max(xs), max(ys))
+
+
+@dataclass(frozen=True)
+class Label:
+    """One line of text or maths. `y` is the middle of a digit's height."""
+
+    content: Content
+    x: float
+    y: float
+    size: float = 14
+    colour: str = "ink"
+    anchor: Anchor = "middle"
+    turned: bool = False
+    """It reads upwards, turned about (x, y)."""
+
+    @property
+    def origin(self) -> Point:
+        """Where its baseline starts, before it is turned."""
+        before = {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
+        left = self.x - before * width_of(self.content, self.size)
+        return left, self.y + CAP_HEIGHT / 2 * self.size / EM
+
+    @cached_property
+    def box(self) -> Box:
+        """Round its ink."""
+        line, (x, y), scale = line_of(self.content), self.origin, self.size / EM
+        box = Box(x, y + line.top * scale, x + line.width * scale, y + line.bottom * scale)
+        if not self.turned:
+            return box
+        across, along = self.x - self.y, self.x + self.y
+        return Box(across + box.top, along - box.right, across + box.bottom, along - box.left)
+
+
+@dataclass(frozen=True)
+class Group:
+    items: Sequence["Item"]
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """SVG attributes, such as `class`, `opacity` or `data-…`."""
+
+    @property
+    def box(self) -> Box:
+        return Box.around(item.box for item in leaves(self.items))
+
+
+Item = Rect | Circle | Path | Label | Group
+
+
+@dataclass(frozen=True)
+class Picture:
+    box: Box
+    items: Sequence[Item]
+    title: str
+    """What it shows, for someone who cannot see it."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[Label]:
+        return [item for item in leaves(self.items) if isinstance(item, Label)]
+
+    def on_paper(self) -> "Picture":
+        """With a background of its own."""
+        return replace(self, items=[Rect(self.box, Style("paper")), *self.items])
+
+
+def leaves(items: Iterable[Item]) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Group):
+            yield from leaves(item.items)
+        else:
+            yield item
+
+
+def width_of(content: Content, size: float) -> float:
+    return line_of(content).width * size / EM
+
+
+def arrowhead(tip: Point, behind: Point, colour: str, length: float = 10) -> Path:
+    """At `tip`, pointing away from `behind`."""
+    angle = math.atan2(behind[1] - tip[1], behind[0] - tip[0])
+    corners = [
+        (tip[0] + length * math.cos(angle + turn), tip[1] + length * math.sin(angle + turn))
+        for turn in (-0.42, 0.42)
+    ]
+    return Path([tip, *corners], Style(colour))

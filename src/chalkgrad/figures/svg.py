@@ -1,0 +1,125 @@
+"""Pictures as SVG. Letters are outlines, so they look the same on a machine with no fonts."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from html import escape
+
+from chalkgrad.figures.drawing import Circle, Group, Item, Label, Path, Picture, Rect, Style
+from chalkgrad.figures.fonts import EM, glyphs
+from chalkgrad.figures.lettering import Piece, line_of, printable, spoken
+from chalkgrad.figures.palette import LIGHT
+
+_PREFIX = "\0"  # stands for the start of an id until the whole picture is known
+
+
+class Outlines:
+    """The glyphs that several pictures in one page share. The page holds `svg()` once."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.used: set[str] = set()
+
+    def id_of(self, character: str) -> str:
+        """The prefix, and then the character's code in hexadecimal."""
+        self.used.add(character)
+        return f"{self.prefix}{ord(character):x}"
+
+    def definitions(self) -> str:
+        paths = (f'<path id="{self.id_of(c)}" d="{glyphs()[c].path}"/>' for c in sorted(self.used))
+        return f"<defs>{''.join(paths)}</defs>"
+
+    def svg(self) -> str:
+        hidden = 'width="0" height="0" style="position:absolute" aria-hidden="true"'
+        return f"<svg {hidden}>{self.definitions()}</svg>"
+
+
+def to_svg(picture: Picture, outlines: Outlines | None = None) -> str:
+    """Without `outlines` it stands alone, and its ids follow from its content."""
+    own = Outlines(_PREFIX)
+    body = _items(picture.items, outlines or own)
+    if not outlines:
+        prefix = f"g{zlib.crc32(body.encode()):x}-"
+        body = (own.definitions() + body).replace(_PREFIX, prefix)
+    box = picture.box
+    attributes = {
+        "xmlns": "http://www.w3.org/2000/svg",
+        "viewBox": _numbers(box.left, box.top, box.width, box.height),
+        "width": _numbers(box.width),
+        "height": _numbers(box.height),
+        "role": "img",
+        "aria-label": picture.title,
+        "stroke-linejoin": "round",
+        **picture.attributes,
+    }
+    return f"<svg{_attributes(attributes)}>{body}</svg>"
+
+
+def _numbers(*values: float) -> str:
+    return " ".join([f"{x:.1f}".removesuffix(".0") for x in values])
+
+
+def _attributes(attributes: Mapping[str, str]) -> str:
+    return "".join([f' {name}="{escape(printable(value))}"' for name, value in attributes.items()])
+
+
+def _paint(style: Style) -> str:
+    text, classes = "" if style.fill else ' fill="none"', []
+    for kind, colour in (("fill", style.fill), ("stroke", style.stroke)):
+        if colour:
+            text += f' {kind}="{LIGHT.get(colour) or escape(colour)}"'
+            classes += [f"{kind[0]}-{colour}"] if colour in LIGHT else []
+    if style.stroke and style.width != 1:
+        text += f' stroke-width="{_numbers(style.width)}"'
+    if style.dash:
+        text += f' stroke-dasharray="{_numbers(*style.dash)}"'
+    if style.opacity != 1:
+        text += f' opacity="{style.opacity:.2f}"'
+    return text + (f' class="{" ".join(classes)}"' if classes else "")
+
+
+def _items(items: Iterable[Item], outlines: Outlines) -> str:
+    return "".join([_item(item, outlines) for item in items])
+
+
+def _item(item: Item, outlines: Outlines) -> str:
+    match item:
+        case Group():
+            return f"<g{_attributes(item.attributes)}>{_items(item.items, outlines)}</g>"
+        case Label():
+            return _label(item, outlines)
+        case Rect(box, style, radius):
+            x, y, width, height = map(_numbers, (box.left, box.top, box.width, box.height))
+            corners = f' rx="{_numbers(radius)}"' if radius else ""
+            size = f'width="{width}" height="{height}"{corners}'
+            return f'<rect x="{x}" y="{y}" {size}{_paint(style)}/>'
+        case Circle():
+            x, y, r = map(_numbers, (item.x, item.y, item.radius))
+            return f'<circle cx="{x}" cy="{y}" r="{r}"{_paint(item.style)}/>'
+        case Path(points, style, curved):
+            rest = _numbers(*(x for point in points[1:] for x in point))
+            onward = ("C" if curved else "L") + rest if rest else ""
+            close = "Z" if style.fill else ""
+            return f'<path d="M{_numbers(*points[0])}{onward}{close}"{_paint(style)}/>'
+
+
+def _label(label: Label, outlines: Outlines) -> str:
+    scale = f"{label.size / EM:.4g}".removeprefix("0")
+    transform = f"matrix({scale} 0 0 {scale} {_numbers(*label.origin)})"
+    if label.turned:
+        transform = f"rotate(-90 {_numbers(label.x, label.y)}) {transform}"
+    letters = "".join([_piece(piece, outlines) for piece in line_of(label.content).pieces])
+    words = escape(spoken(label.content), quote=False)
+    paint = _paint(Style(label.colour))
+    return f'<g transform="{transform}"{paint}><desc>{words}</desc>{letters}</g>'
+
+
+def _piece(piece: Piece, outlines: Outlines) -> str:
+    text, x, y, scale, width = piece
+    if scale != 1:
+        place = f' transform="matrix({scale:.3g} 0 0 {scale:.3g} {x:.0f} {y:.0f})"'
+    else:
+        place = (f' x="{x:.0f}"' if x else "") + (f' y="{y:.0f}"' if y else "")
+    if not width:
+        return f'<use href="#{outlines.id_of(text)}"{place}/>'
+    fitted = f'textLength="{width:.0f}" lengthAdjust="spacingAndGlyphs"'
+    return f'<text{place} font-family="serif" font-size="{EM}" {fitted}>{escape(text)}</text>'
