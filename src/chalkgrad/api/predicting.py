@@ -1,0 +1,143 @@
+"""Applying a trained network to a table."""
+
+import csv
+import html
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from chalkgrad import limits
+from chalkgrad.api.problems import Source, load
+from chalkgrad.data import cells
+from chalkgrad.errors import InputError, counted
+from chalkgrad.files import PathLike, read_text, replacing
+from chalkgrad.problem import fields, reading
+from chalkgrad.problem.problem import Problem
+
+if TYPE_CHECKING:
+    from chalkgrad.training.prediction import Predicted
+
+SHOWN = 20
+"""Rows that a notebook shows."""
+
+
+class Predictions:
+    """A row for each row of the table. `numpy.asarray` gives the outputs."""
+
+    def __init__(
+        self, predicted: "Predicted", kept: Mapping[str, Sequence[str]], inputs: Sequence[PathLike]
+    ) -> None:
+        self.outputs = predicted.outputs
+        """ŷ in the targets' own units: (rows, outputs)."""
+        self.labels = predicted.labels
+        """Each row's class, or None if the network predicts quantities."""
+        self.accuracy, self.error = predicted.accuracy, predicted.error
+        """Against the table's own targets, if it has them. `error` is a root mean square."""
+        self._text = list(kept.items())
+        self._text += [(predicted.label_heading, self.labels)] if self.labels else []
+        self._headings, self._inputs = predicted.headings, inputs
+
+    def __len__(self) -> int:
+        return len(self.outputs)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.outputs.astype(dtype or float)
+
+    def _rows(self) -> Iterator[Sequence[Any]]:
+        yield [_inert(name) for name in (*(name for name, _ in self._text), *self._headings)]
+        texts = [map({c: _inert(c) for c in set(cs)}.get, cs) for _, cs in self._text]
+        yield from zip(*texts, *self.outputs.T.tolist(), strict=True)
+
+    def write(self, stream: TextIO, delimiter: str = ",") -> None:
+        csv.writer(stream, delimiter=delimiter, lineterminator="\n").writerows(self._rows())
+
+    def save(self, path: PathLike) -> None:
+        """As .csv or .tsv."""
+        if (suffix := Path(path).suffix.lower()) not in (".csv", ".tsv"):
+            raise InputError(f"{path}: the name must end in .csv or .tsv.")
+        with (
+            replacing(path, self._inputs) as scratch,
+            scratch.open("w", encoding="utf-8", newline="") as file,
+        ):
+            self.write(file, "," if suffix == ".csv" else "\t")
+
+    def __str__(self) -> str:
+        self.write(text := io.StringIO())
+        return text.getvalue()
+
+    def __repr__(self) -> str:
+        return f"<Predictions for {counted(len(self), 'row')}>"
+
+    def _repr_html_(self) -> str:
+        def line(row: Sequence[Any], tag: str) -> str:
+            texts = (f"{cell:.4g}" if isinstance(cell, float) else cell for cell in row)
+            return f"<tr>{''.join(f'<{tag}>{html.escape(text)}</{tag}>' for text in texts)}</tr>"
+
+        header, *rows = islice(self._rows(), SHOWN + 1)
+        more = f"<p>The first {SHOWN} of {len(self):,} rows.</p>" if len(self) > SHOWN else ""
+        return f"<table>{line(header, 'th')}{''.join(line(r, 'td') for r in rows)}</table>{more}"
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(tuple("=+-@")) and not cells.readings(text) else text
+
+
+def predict(
+    problem: Source,
+    table: Any,
+    *,
+    keep: Iterable[str] = (),
+    sheet: str | None = None,
+    decimal: str | None = None,
+    **overrides: Any,
+) -> Predictions:
+    """Run the network on each row of a table: a file, a data frame, an array or a list of rows.
+
+    Columns are found by name, and scaled as in training. `keep` names columns to copy into the
+    result, such as an id.
+    """
+    from chalkgrad.data.frames import frame_of, read_frame
+    from chalkgrad.data.tables import open_sheet, read_table
+    from chalkgrad.training.prediction import predicted
+
+    network, inputs = _network(problem, overrides)
+    mark = fields.choice(decimal, "decimal", ".,") if decimal else ""
+    keep = [keep] if isinstance(keep, str) else list(keep)
+    if isinstance(table, str | os.PathLike):
+        frame = read_frame(open_sheet(table, sheet), mark)
+        inputs.append(Path(table))
+        text = read_table(table, sheet) if keep else None
+        columns = dict(zip(text.header, zip(*text.rows, strict=True), strict=True)) if text else {}
+    else:
+        frame = frame_of(_as_rows(table, network), "the table", mark)
+        columns = {c: tuple(map(cells.text, frame.columns[c])) for c in map(frame.column, keep)}
+    kept = {name: columns[name] for name in map(frame.column, keep)}
+    return Predictions(predicted(network, frame), kept, inputs)
+
+
+def _as_rows(table: Any, problem: Problem) -> Any:
+    """A flat list is one row, unless the network reads a single column."""
+    flat = fields.unwrapped(table) if getattr(table, "ndim", 1) == 1 else None
+    if not isinstance(flat, list) or not all(isinstance(cell, int | float) for cell in flat):
+        return table
+    single = problem.samples and len(problem.samples.given.columns) == 1
+    return [[cell] for cell in flat] if single else [flat]
+
+
+def _network(source: Source, overrides: Mapping[str, Any]) -> tuple[Problem, list[Path]]:
+    """The problem and its files. A trained file is opened without the table that it learnt from."""
+    from chalkgrad.training.prediction import without_table
+
+    if isinstance(source, str | os.PathLike) and (path := Path(source).absolute()).is_file():
+        keys = reading.parse(read_text(source, limits.FILE_BYTES), str(source))
+        keys = reading.overridden(keys, overrides)
+        if alone := without_table(keys):
+            return Problem(alone, str(source), path), [path, path.parent / keys["data"]]
+        problem = Problem(keys, str(source), path)
+    else:
+        problem = load(source, **overrides)
+    return problem, problem.files

@@ -1,0 +1,46 @@
+"""`chalkgrad predict`"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chalkgrad.api.predicting import predict
+from chalkgrad.cli.options import FILE, set_option
+from chalkgrad.errors import counted
+from chalkgrad.problem.reading import assignments
+
+
+@click.command()
+@click.argument("problem")
+@click.argument("table", type=FILE)
+@click.option("-o", "--output", type=FILE, help="Write the predictions: .csv or .tsv.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column, such as an id.")
+@click.option("--sheet", help="The sheet of a workbook.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The table's decimal mark.")
+@set_option
+def command(
+    problem: str,
+    table: Path,
+    output: Path | None,
+    keep: tuple[str, ...],
+    sheet: str | None,
+    decimal: str | None,
+    settings: tuple[str, ...],
+) -> None:
+    """Apply a trained network to each row of TABLE, and print the predictions as CSV."""
+    options: dict[str, Any] = {"keep": keep, "sheet": sheet, "decimal": decimal}
+    result = predict(problem, table, **options | assignments(settings))
+    if output:
+        result.save(output)
+        click.echo(f"Wrote {output}", err=True)
+    else:
+        result.write(sys.stdout)
+    rows = counted(len(result), "row")
+    if result.accuracy is not None:
+        click.echo(
+            f"Against the table's targets: accuracy {result.accuracy:.1%} on {rows}", err=True
+        )
+    if result.error is not None:
+        click.echo(f"Against the table's targets: RMS error {result.error:.4g} on {rows}", err=True)

@@ -1,0 +1,108 @@
+"""`chalkgrad train`"""
+
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import click
+
+from chalkgrad.api import training
+from chalkgrad.cli.options import FILE, problem_from, set_option
+from chalkgrad.files import replacing
+
+INTERRUPTED = 130
+"""The exit status of a program that Ctrl-C has stopped."""
+
+
+@click.command()
+@click.argument("problem")
+@click.option("--steps", type=int, help="How many updates to apply.")
+@click.option("--epochs", type=int, help="How many times to go through the rows.")
+@click.option("-o", "--output", type=FILE, help="Write the trained problem: .toml or .json.")
+@click.option(
+    "--report",
+    "reports",
+    type=FILE,
+    multiple=True,
+    help="Write every picture as .html, one as .gif, .svg, .png or .pdf, or the history as .csv.",
+)
+@click.option(
+    "--figure",
+    type=click.Choice(list(training.TRAINING_FIGURES)),
+    help="Which picture, where --report holds only one.",
+)
+@click.option("--target-loss", type=float, help="Stop once the training loss is this low.")
+@click.option(
+    "--holdout", metavar="SHARE", help="Keep a share of the rows, such as 0.2, to test on."
+)
+@click.option("--seed", type=int, help="The seed of the random weights and the shuffles.")
+@click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64")
+@click.option(
+    "--path",
+    type=click.Choice(["auto", "numpy", "compiled"]),
+    default="auto",
+    help="What runs the updates. By default, whichever finishes first.",
+)
+@click.option("--format", "style", type=click.Choice(["text", "json"]), default="text")
+@set_option
+def command(
+    problem: str,
+    steps: int | None,
+    epochs: int | None,
+    output: Path | None,
+    reports: tuple[Path, ...],
+    figure: str | None,
+    target_loss: float | None,
+    holdout: str | None,
+    seed: int | None,
+    dtype: str,
+    path: str,
+    style: str,
+    settings: tuple[str, ...],
+) -> None:
+    """Train the network. Ctrl-C keeps what it has learnt so far.
+
+    \b
+    chalkgrad train spiral --epochs 1000 -o trained.toml --report report.html
+    """
+    if (steps is None) == (epochs is None):
+        raise click.UsageError("Give either --steps N or --epochs N.")
+    options = {"holdout": holdout, "seed": seed}
+    settings += tuple(f"{key}={value}" for key, value in options.items() if value is not None)
+    start = problem_from(problem, settings)
+    for file in reports:
+        _check_writable(file, training.REPORT_FORMATS, start.files)
+    if output:
+        _check_writable(output, training.PROBLEM_FORMATS, start.files)
+
+    result = training.attempt(start, steps, epochs, target_loss, dtype, path, progress=True)
+    diverged = result.ending == "diverged"
+    if result.ending == "interrupted" and not output:
+        output = _unused(f"{Path(problem).stem}-interrupted")
+    if output and not diverged:
+        result.save(output)
+        click.echo(f"Wrote {output}", err=True)
+    if diverged:
+        click.echo(f"error: {result.run.divergence}", err=True)
+    if style == "json" or not diverged:
+        click.echo(json.dumps(result.as_json()) if style == "json" else str(result))
+    for file in reports:
+        result.save(file, figure)
+        click.echo(f"Wrote {file}", err=True)
+    sys.exit({"diverged": 1, "interrupted": INTERRUPTED}.get(result.ending, 0))
+
+
+def _check_writable(path: Path, formats: tuple[str, ...], inputs: Iterable[Path]) -> None:
+    """Before training, so that a long run is not lost to a bad name."""
+    training.format_of(path, formats)
+    with suppress(StopIteration), replacing(path, inputs) as scratch:
+        scratch.touch()
+        raise StopIteration
+
+
+def _unused(stem: str) -> Path:
+    paths = (Path(f"{stem}{f'-{k}' if k > 1 else ''}.toml") for k in count(1))
+    return next(path for path in paths if not path.exists())

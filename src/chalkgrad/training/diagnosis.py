@@ -1,0 +1,123 @@
+"""What keeps a network from learning, as far as its present values show."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.expressions import Call
+from chalkgrad.errors import counted
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training.engine import Engine
+from chalkgrad.training.numpy_program import Matrix
+from chalkgrad.training.scores import Part
+
+ROWS = 2_000
+"""The most rows that are looked at."""
+FLAT = 0.01
+"""A slope below this lets next to no gradient through."""
+WIDE = 10
+"""Inputs or targets that reach much further than this are unscaled."""
+
+Kind = Literal["dead", "saturated", "identical", "unscaled", "linear", "stalled", "rising"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    seen: str
+    remedy: str = ""
+    layer: int | None = None
+    neurons: tuple[int, ...] = ()
+    """Counted from 0."""
+
+    def __str__(self) -> str:
+        return f"{self.seen} {self.remedy}".strip()
+
+
+def diagnose(engine: Engine, training: Part) -> list[Finding]:
+    """Unscaled inputs, dead or saturated or identical neurons, and layers that add nothing."""
+    part = training.thinned(ROWS)
+    with np.errstate(all="ignore"):
+        return [
+            *unscaled(engine.problem, part),
+            *_flat_neurons(engine, part),
+            *_identical_neurons(engine, part),
+            *_linear_layers(engine.problem),
+        ]
+
+
+def unscaled(problem: Problem, part: Part) -> Iterator[Finding]:
+    if not problem.samples or part.x is None:
+        return
+    remedy = 'Set scale = "standard".'
+    names = [feature.name for feature in problem.samples.features]
+    sizes = np.abs(part.x).mean(axis=0)
+    if sizes.max() > WIDE or (len(part.x) > 1 and 0 < sizes.max() < 0.1 / WIDE):
+        k = int(sizes.argmax())
+        yield Finding(
+            "unscaled", f"The inputs are unscaled: {_reach(names[k], part.x[:, k])}", remedy
+        )
+    if part.y is not None and (sizes := np.abs(part.y).mean(axis=0)).max() > WIDE:
+        k = int(sizes.argmax())
+        reach = _reach(list(problem.samples.given.targets)[k], part.y[:, k])
+        remedy = 'Set scale = "standard", with a linear last layer.'
+        yield Finding("unscaled", f"The targets are unscaled: {reach}", remedy)
+
+
+def _reach(name: str, values: Matrix) -> str:
+    low, high = values.min(), values.max()
+    found = f"is {low:.4g}" if low == high else f"runs from {low:.4g} to {high:.4g}"
+    return f"{name} {found}, and weights suit sizes near 1."
+
+
+def _flat_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
+    """Read from the derivation's own slopes, so that it holds for any activation."""
+    derivation = engine.problem.derivation()
+    local = {q.name: q.via for q in derivation.quantities.values() if q.kind == "local" and q.via}
+    for name, values in engine.forward(part.x, part.y, local).items():
+        h, slopes = local[name], np.abs(values)
+        call = derivation.step_of[h.name].expression
+        if not isinstance(call, Call) or call.name == "linear":
+            continue
+        slopes = slopes if engine.problem.network else slopes.reshape(1, -1)
+        where = f"layer {h.layer}" if engine.problem.network else h.name
+        saturates = call.name in ACTIVATIONS and ACTIVATIONS[call.name].saturates
+        flat = (slopes < FLAT).mean(axis=0) >= 0.9 if saturates else (slopes == 0).all(axis=0)
+        neurons = tuple(np.flatnonzero(flat).tolist())
+        if len(neurons) < (0.5 if saturates else 0.2) * len(flat):
+            continue
+        which = f"{len(neurons)} of {counted(len(flat), f'{call.label} neuron')} in {where}"
+        if saturates:
+            seen = f"Saturation: the slope of {which} is below {FLAT} on nearly every row."
+            remedy = "Start from smaller weights, scale the inputs, or lower the learning_rate."
+        else:
+            seen = f"Dead neurons: the slope of {which} is 0 on every row, so no gradient passes."
+            remedy = "Try leaky-relu, other starting weights, or a lower learning_rate."
+        yield Finding("saturated" if saturates else "dead", seen, remedy, h.layer, neurons)
+
+
+def _identical_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
+    network, values = engine.problem.network, engine.values()
+    for layer in network.layers[:-1] if network else ():
+        incoming = np.vstack([values[q.name] for q in layer.parameters]).astype(float)
+        rounded = np.round(incoming / (np.abs(incoming).max() or 1), 5) + 0.0
+        keys = [column.tobytes() for column in rounded.T]
+        counts = Counter(keys)
+        if neurons := tuple(k for k, key in enumerate(keys) if counts[key] > 1):
+            seen = (
+                f"Identical neurons: the {layer.size} in layer {layer.number} act as "
+                f"{len(counts)}, since neurons that start alike get the same gradient."
+            )
+            remedy = "Start from random weights: set redraw = true."
+            yield Finding("identical", seen, remedy, layer.number, neurons)
+
+
+def _linear_layers(problem: Problem) -> Iterator[Finding]:
+    hidden = problem.network.layers[:-1] if problem.network else ()
+    if hidden and all(layer.activation.name == "linear" for layer in hidden):
+        seen = "Every hidden layer is linear, so the network can do no more than a single layer."
+        yield Finding("linear", seen, 'Give them an activation, such as "tanh".')

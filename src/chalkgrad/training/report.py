@@ -1,0 +1,139 @@
+"""A run in words, and as one page with its pictures."""
+
+import html
+import math
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from chalkgrad.errors import counted
+from chalkgrad.training.run import Run
+
+if TYPE_CHECKING:
+    from chalkgrad.training.review import Review
+
+
+def headline(run: Run) -> str:
+    problem, steps = run.start, counted(run.steps, "step")
+    if run.ending == "diverged":
+        return "T" + run.divergence[1:]
+    if problem.schedule.per_epoch > 1:
+        epochs = run.steps / problem.schedule.per_epoch
+        steps += (
+            f" ({counted(int(epochs), 'epoch') if epochs % 1 == 0 else f'{epochs:,.2f} epochs'})"
+        )
+    steps += f" of {problem.optimizer.title}"
+    steps += f", making {run.engine.step:,} in all" if problem.steps_done else ""
+    return {
+        "done": f"Trained for {steps}.",
+        "target": f"Reached the target loss after {steps}.",
+        "interrupted": f"Interrupted after {steps}.",
+    }[run.ending]
+
+
+def score_table(run: Run) -> list[list[str]]:
+    """A header, and a row for the training rows and for the held-out rows."""
+    if run.ending == "diverged" or math.isnan(run.score.loss):
+        return []
+    table: list[list[str]] = []
+    for name, score in (("training", run.score), ("held out", run.held_out_score)):
+        if score:
+            row = {"": name, "rows": score.rows and f"{score.rows:,}", "loss": f"{score.loss:.9g}"}
+            row["accuracy"] = "" if score.accuracy is None else percent(score.accuracy)
+            row["RMS error"] = "" if score.error is None else f"{score.error:.4g}"
+            table = table or [[heading for heading, cell in row.items() if cell]]
+            table.append([str(cell) for cell in row.values() if cell])
+    return table
+
+
+def percent(share: float) -> str:
+    """Only a perfect score reads 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
+def notes(run: Run) -> list[str]:
+    if run.ending == "diverged":
+        return []
+    found, samples = list(map(str, run.findings)), run.start.samples
+    if samples and samples.given.path and not samples.held_out and samples.count >= 20:
+        found.append("To see how it does on rows that it has not seen, set holdout = 0.2.")
+    return found
+
+
+def summary(run: Run) -> str:
+    """For a terminal."""
+    table = score_table(run)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ("   ".join(map(str.rjust, row, widths)) for row in table)
+    paragraphs = [headline(run), *([_inputs(run)] if _inputs(run) else [])]
+    blocks = [textwrap.fill(" ".join(paragraphs), 80), "\n".join(lines)]
+    return "\n\n".join(filter(None, [*blocks, *(textwrap.fill(note, 80) for note in notes(run))]))
+
+
+def _inputs(run: Run) -> str:
+    """How a table was read, so that a wrong column is seen."""
+    samples = run.start.samples
+    if not samples or not samples.given.path or not samples.labelled:
+        return ""
+    names = [feature.name for feature in samples.features]
+    listed = ", ".join(names) if len(names) <= 8 else f"{names[0]}, …, {names[-1]}"
+    scaled = "scaled " if samples.scales else ""
+    return (
+        f"It predicts {', '.join(samples.given.target_names)} from "
+        f"{counted(len(names), f'{scaled}input')}: {listed}."
+    )
+
+
+def _summary_html(run: Run) -> str:
+    rows = (
+        "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row)
+        for row, tag in zip(score_table(run), ("th", "td", "td"), strict=False)
+    )
+    return (
+        f"<p>{html.escape(headline(run))} {html.escape(_inputs(run))}</p>"
+        f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+        + "".join(f'<p class="note">{html.escape(note)}</p>' for note in notes(run))
+    )
+
+
+def notebook_view(review: "Review") -> str:
+    from chalkgrad.training.pictures.picture import Picture, available
+
+    names = [name for name in available(review) if name in ("loss", "boundary")]
+    return _summary_html(review.run) + "".join(Picture(review, name).html() for name in names)
+
+
+def report(review: "Review", headings: Mapping[str, str]) -> str:
+    """One file that needs no other, with every picture that suits the problem."""
+    from chalkgrad.training.pictures.picture import Picture, available
+
+    problem, sections = review.run.start, []
+    for name in available(review):
+        picture = Picture(review, name)
+        sections.append(
+            f'<section id="{name}"><h2>{html.escape(headings[name])}</h2>'
+            f"<p>{html.escape(picture.caption)}</p>{picture.html()}</section>"
+        )
+    layers = problem.network.layers if problem.network else ()
+    settings = {
+        "Network": "-".join(map(str, problem.network.sizes)) if problem.network else "",
+        "Activations": ", ".join(layer.activation.name for layer in layers),
+        "Loss": problem.objective.loss.title if layers and problem.derivation().loss else "",
+        "Optimiser": problem.optimizer.title,
+        "Learning rate": f"{review.run.engine.learning_rate:g}",
+        "Batch": f"{problem.schedule.batch_size:,}" if layers else "",
+        "Seed": str(problem.seed),
+    }
+    page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return page.substitute(
+        title=html.escape(problem.title or Path(problem.origin).name or "Training"),
+        settings="".join(
+            f"<div><dt>{key}</dt><dd>{html.escape(value)}</dd></div>"
+            for key, value in settings.items()
+            if value
+        ),
+        summary=_summary_html(review.run),
+        sections="\n".join(sections),
+    )

@@ -1,0 +1,185 @@
+"""A finished run, looked back on: the numbers behind each of its pictures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.calculus.optimizers import OPTIMIZERS
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training import scores, views
+from chalkgrad.training.engine import Engine
+from chalkgrad.training.numpy_program import Matrix, Values
+from chalkgrad.training.run import Moment, Run
+from chalkgrad.training.scores import Part
+
+LOOK = 20_000_000
+"""Rows × parameters in one look at the network. Past it, a sample of the rows stands for all."""
+RACE = 1_000_000_000
+"""Rows × parameters × steps in one run of the optimisers' race."""
+RACE_STEPS = 10_000
+RATES = (0.001, 0.01, 0.1, 1.0)
+"""The learning rates that each rival optimiser tries."""
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The loss over a plane of the parameters, or over a line if there is only one."""
+
+    names: list[str]
+    ticks: list[Matrix]
+    losses: Matrix
+    """(second axis, first axis)."""
+    path: Matrix
+    """Where the run was at each moment: (moments, axes)."""
+    share: float | None
+    """How much of the path's movement lies in the plane. None if the axes are the parameters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    name: str
+    rate: float
+    steps: list[int]
+    losses: list[float]
+    own: bool = False
+    """It is the problem's own optimiser, at the problem's own rate."""
+
+
+class Review:
+    def __init__(self, run: Run) -> None:
+        self.run, self.problem = run, run.start
+        self.size = sum(value.size for value in run.moments[0].parameters.values())
+        self.rows = max(100, LOOK // max(self.size, 1_000))
+        """The most rows that a curve is computed on."""
+        self.training = run.training.thinned(self.rows)
+
+    @property
+    def sampled(self) -> bool:
+        return self.training is not self.run.training
+
+    def _weight(self, part: Part, whole: Part) -> float:
+        """What the loss of a sample is multiplied by, to stand for that of the whole."""
+        summed = self.problem.objective.reduction == "sum"
+        return (
+            len(whole.x) / len(part.x)
+            if summed and part.x is not None and whole.x is not None
+            else 1.0
+        )
+
+    def _loss(self, engine: Engine, part: Part) -> float:
+        return scores.loss_of(engine, part) * self._weight(part, self.run.training)
+
+    @cached_property
+    def history(self) -> dict[str, list[float]]:
+        run = self.run
+        columns: dict[str, list[float]] = {"step": [moment.step for moment in run.moments]}
+        for prefix, whole in (("", run.training), ("held_out_", run.held_out)):
+            if whole:
+                part = whole.thinned(self.rows)
+                found = [scores.score(run.at(m), part, run.boundary) for m in run.moments]
+                columns[f"{prefix}loss"] = [s.loss * self._weight(part, whole) for s in found]
+                for name in ("accuracy", "error"):
+                    if getattr(found[0], name) is not None:
+                        columns[prefix + name] = [getattr(s, name) for s in found]
+        return columns
+
+    @cached_property
+    def gradient_sizes(self) -> dict[str, list[float]]:
+        found = [views.gradient_sizes(self.run.at(m), self.training) for m in self.run.moments]
+        return {name: [sizes[name] for sizes in found] for name in found[0]}
+
+    @cached_property
+    def plane(self) -> views.Plane:
+        assert self.problem.samples
+        resolution = max(12, min(100, math.isqrt(20 * LOOK // self.size), self._widest()))
+        return views.plane_of(self.problem.samples, resolution)
+
+    def _widest(self) -> int:
+        assert self.problem.network
+        return math.isqrt(10 * scores.PIECE // sum(self.problem.network.sizes))
+
+    def milestones(self, count: int) -> list[int]:
+        """Moments from first to last, closer together where the loss changes most."""
+        steps, losses = (np.array(self.history[name], float) for name in ("step", "loss"))
+        with np.errstate(all="ignore"):
+            fall = np.nan_to_num(losses[0] - np.fmin.accumulate(losses), posinf=0)
+        along = (steps - steps[0]) / max(1, np.ptp(steps)) + 2 * fall / (fall[-1] or 1)
+        marks = np.linspace(0, along[-1], count)
+        return sorted(set(np.abs(along[:, None] - marks).argmin(axis=0).tolist()))
+
+    @cached_property
+    def surface(self) -> Surface:
+        moments = self.run.moments
+        learning = [q for q in self.problem.parameters if q.name not in self.problem.frozen]
+        learning = learning or list(self.problem.parameters)
+        path = np.array(
+            [np.concatenate([m.parameters[q.name].ravel() for q in learning]) for m in moments],
+            dtype=float,
+        )
+        axes: Matrix
+        if path.shape[1] <= 2:
+            origin, axes, share = np.zeros(path.shape[1]), np.eye(path.shape[1]), None
+            names = [
+                q.name + (f"[{k + 1}]" if q.shape != (1, 1) else "")
+                for q in learning
+                for k in range(q.shape[0] * q.shape[1])
+            ]
+        else:
+            origin, names = path[-1], ["main direction of travel", "second direction"]
+            axes = views.principal_axes(path - origin)
+            moved = (path - origin) / (np.abs(path - origin).max() or 1)
+            share = float(np.sum((moved @ axes.T) ** 2) / (np.sum(moved**2) or 1))
+        places = (path - origin) @ axes.T
+        count = (45 if self.size < 10_000 else 21) if len(names) == 2 else 200
+        least = 0.2 * float(np.ptp(places, axis=0).max())
+        ticks = [views.spanning(column, 0.3, count, least) for column in places.T]
+        part = self.training.thinned(max(100, min(1_000, self.rows // 20)))
+        ends = np.cumsum([q.shape[0] * q.shape[1] for q in learning])[:-1]
+
+        def loss_at(place: Sequence[Any]) -> float:
+            pieces = zip(learning, np.split(origin + np.array(place) @ axes, ends), strict=True)
+            values: Values = {q.name: piece.reshape(q.shape) for q, piece in pieces}
+            with np.errstate(over="ignore"):
+                return self._loss(self.run.at(Moment(0, values)), part)
+
+        grid = np.meshgrid(*ticks)
+        losses = [loss_at(place) for place in zip(*(g.ravel() for g in grid), strict=True)]
+        return Surface(names, ticks, np.reshape(losses, grid[0].shape), places, share)
+
+    @cached_property
+    def rivals(self) -> list[Rival]:
+        """The problem's own optimiser, and each other one at the best of `RATES`."""
+        problem, own = self.problem, self.problem.optimizer
+        most = RACE // (self.size * problem.schedule.batch_size) if problem.network else 1_000
+        steps = max(1, min(self.run.steps, RACE_STEPS, max(most, 20)))
+        entrants: dict[str, Any] = {"momentum": {"name": "sgd", "momentum": "0.9"}}
+        entrants |= {entry.title: name for name, entry in OPTIMIZERS.items() if name != "adamw"}
+        title = "momentum" if own.name == "sgd" and own.options["momentum"] else own.title
+        found = [self._race(problem, title, [self.run.engine.learning_rate], steps, own=True)]
+        for name, optimizer in entrants.items():
+            if name != title:
+                entrant = problem.replace(optimizer=optimizer, state=None, learning_rate=1)
+                found.append(self._race(entrant, name, RATES, steps))
+        return found
+
+    def _race(
+        self, problem: Problem, name: str, rates: Sequence[float], steps: int, own: bool = False
+    ) -> Rival:
+        engine = Engine(problem, dtype=self.run.engine.dtype, planned_steps=steps * len(rates))
+        start, results = (engine.values(), engine.step), []
+        part = self.training.thinned(max(100, self.rows // 10))
+        for rate in rates:
+            engine.restore(*start)
+            engine.learning_rate = rate
+            run = Run(engine).train(steps if problem.learning_rate is not None else 0)
+            if run.ending == "interrupted":
+                raise KeyboardInterrupt
+            last = math.inf if run.ending == "diverged" else self._loss(engine, part)
+            results.append((last, rate, run.moments))
+        _, rate, moments = min(results, key=lambda result: result[0])
+        losses = [self._loss(self.run.at(moment), part) for moment in moments]
+        return Rival(name, rate, [moment.step - start[1] for moment in moments], losses, own)

@@ -1,0 +1,157 @@
+"""How well a network does on some rows: loss, accuracy and error."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.targets import off_target
+from chalkgrad.training.engine import Engine
+from chalkgrad.training.numpy_program import Matrix
+
+PIECE = 1_000_000
+"""Neurons' values that are computed at a time, so that a large table needs little memory."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows as the network sees them. A problem with equations of its own has none."""
+
+    x: Matrix | None = None
+    y: Matrix | None = None
+
+    def thinned(self, most: int) -> "Part":
+        """A fair sample of at most `most` rows, the same each time."""
+        if self.x is None or len(self.x) <= most:
+            return self
+        rows = fair_rows(len(self.x), most)
+        return Part(self.x[rows], None if self.y is None else self.y[rows])
+
+
+def fair_rows(count: int, most: int) -> NDArray[np.intp]:
+    """Rows from all over a table. Golden-ratio spacing cannot fall in step with its order."""
+    if count <= most:
+        return np.arange(count)
+    return np.unique((np.arange(most) * (math.sqrt(5) - 1) / 2 % 1 * count).astype(np.intp))
+
+
+def parts(problem: Problem) -> tuple[Part, Part | None]:
+    """The training rows, and the held-out rows if there are any."""
+    if not (samples := problem.samples):
+        return Part(), None
+    return Part(*samples.arrays()), Part(*samples.arrays(True)) if samples.held_out else None
+
+
+@dataclass(frozen=True)
+class Score:
+    loss: float
+    """`L` for all the rows as one batch, or NaN if the problem has no loss."""
+    accuracy: float | None = None
+    """The share of the rows that are put in the right class."""
+    error: float | None = None
+    """For quantities: the root mean square of ŷ − y, in the targets' own units."""
+    rows: int = 0
+
+
+def boundary_of(y: Matrix) -> float | None:
+    """The output halfway between "no" and "yes", or None if these targets are not classes."""
+    for off in (0, -1):
+        on = y == 1
+        if (on | (y == off)).all() and (y.shape[1] == 1 or (on.sum(axis=1) == 1).all()):
+            return (1 + off) / 2
+    return None
+
+
+def class_boundary(problem: Problem, y: Matrix | None) -> float | None:
+    """As `boundary_of`, for a problem whose training targets are `y`."""
+    samples = problem.samples
+    if not samples or "upstream" in problem.keys:
+        return None
+    if samples.given.labels or (samples.classes and y is None):
+        return (1 + off_target(problem.objective.loss)) / 2
+    if y is None or samples.scales.keys() & samples.given.targets.keys():
+        return None
+    return boundary_of(y) if samples.classes or (y != y[0]).any() else None
+
+
+def class_of(outputs: Matrix, boundary: float) -> NDArray[np.intp]:
+    """Each row's class, counted from 0. The last axis is the outputs."""
+    chosen = outputs[..., 0] > boundary if outputs.shape[-1] == 1 else outputs.argmax(axis=-1)
+    return np.asarray(chosen, np.intp)
+
+
+def class_names(problem: Problem, boundary: float) -> list[str]:
+    assert problem.samples
+    assert problem.network
+    outputs = problem.network.sizes[-1]
+    usual = [f"{2 * boundary - 1:g}", "1"] if outputs == 1 else list(problem.samples.given.targets)
+    return list(problem.samples.classes) or usual
+
+
+def accuracy(y_hat: Matrix, y: Matrix, boundary: float | None = None) -> Any:
+    """The share of the rows in the right class, or None if `y` does not hold classes.
+
+    `y_hat` is (rows, outputs). With axes before those, the result is an array over them.
+    """
+    boundary = boundary_of(y) if boundary is None else boundary
+    if boundary is None:
+        return None
+    right = (class_of(y_hat, boundary) == class_of(y, boundary)) & ~np.isnan(y_hat).any(axis=-1)
+    share = right.mean(axis=-1)
+    return share if share.ndim else float(share)
+
+
+def _pieces(problem: Problem, count: int) -> Iterator[slice]:
+    assert problem.network
+    size = max(64, PIECE // sum(problem.network.sizes))
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def outputs_of(engine: Engine, x: Matrix) -> Matrix:
+    """ŷ, a row per row of `x`."""
+    pieces = _pieces(engine.problem, len(x))
+    return np.concatenate([engine.forward(x[rows], names=["y_hat"])["y_hat"] for rows in pieces])
+
+
+def loss_of(engine: Engine, part: Part) -> float:
+    """`L` for these rows as one batch."""
+    problem = engine.problem
+    if (loss := problem.derivation().loss) is None:
+        return math.nan
+
+    def of(rows: Any) -> float:
+        x, y = (None if table is None else table[rows] for table in (part.x, part.y))
+        return float(engine.forward(x, y, [loss.name])[loss.name].item())
+
+    if part.x is None or len(pieces := list(_pieces(problem, len(part.x)))) == 1:
+        return of(slice(None))
+    if problem.objective.reduction == "mean":
+        return sum(of(rows) * (len(part.x[rows]) / len(part.x)) for rows in pieces)
+    penalty = 2 * of([0]) - of([0, 0])  # every piece holds it, and the whole holds it once
+    return sum(map(of, pieces)) - (len(pieces) - 1) * penalty
+
+
+def score(engine: Engine, part: Part, boundary: float | None) -> Score:
+    """`boundary` is the problem's `class_boundary`."""
+    loss, samples = loss_of(engine, part), engine.problem.samples
+    if not samples or part.x is None or part.y is None or "upstream" in engine.problem.keys:
+        return Score(loss, rows=0 if part.x is None else len(part.x))
+    y_hat = outputs_of(engine, part.x)
+    if boundary is not None:
+        return Score(loss, accuracy(y_hat, part.y, boundary), None, len(part.x))
+    with np.errstate(all="ignore"):
+        misses = samples.decode(y_hat.astype(float)) - samples.decode(part.y.astype(float))
+        return Score(loss, None, math.sqrt(np.mean(misses**2)), len(part.x))
+
+
+def confusion(engine: Engine, part: Part, boundary: float) -> NDArray[np.intp]:
+    """Entry (i, j) counts the rows of class i that are put in class j."""
+    assert part.x is not None
+    assert part.y is not None
+    count = max(2, part.y.shape[1])
+    pairs = class_of(part.y, boundary) * count + class_of(outputs_of(engine, part.x), boundary)
+    return np.bincount(pairs, minlength=count**2).reshape(count, count)
