@@ -38,6 +38,18 @@ class Moment:
     parameters: Values
 
 
+def trained_problem(engine: Engine) -> Problem:
+    """The engine's problem as it now stands. A value that has not moved stays as it was typed."""
+    start = engine.problem
+    moved = {
+        name: Array(start.values[name].shape, tuple(value.ravel().tolist()))
+        for name, value in engine.values().items()
+        if not np.array_equal(value, as_matrix(start.values[name], engine.dtype))
+    }
+    changed = moved or engine.step != start.steps_done
+    return with_values(start, moved, engine.step) if changed else start
+
+
 class Run:
     """Trains a problem. Scores and pictures are computed later, from the moments that it keeps."""
 
@@ -135,15 +147,7 @@ class Run:
 
     @cached_property
     def trained(self) -> Problem:
-        """The problem after the run. A value that has not moved stays as it was typed."""
-        if not self.steps:
-            return self.start
-        moved = {
-            name: Array((value.shape[0], value.shape[1]), tuple(value.ravel().tolist()))
-            for name, value in self.engine.values().items()
-            if not np.array_equal(value, as_matrix(self.start.values[name], self.engine.dtype))
-        }
-        return with_values(self.start, moved, self.engine.step)
+        return trained_problem(self.engine)
 
     @cached_property
     def _parts(self) -> tuple[Part, Part | None]:
