@@ -1,0 +1,1 @@
+"""Reading a learner's work, judging it, and naming the mistake."""

@@ -1,0 +1,19 @@
+"""The checker's stated limits."""
+
+WORK_BYTES = 2_000_000
+"""The size of a learner's notes."""
+
+NESTING = 30
+"""Brackets inside one another in one answer."""
+
+ENTRIES = 200_000
+"""Numbers computed for one answer's arithmetic."""
+
+STEPS = 1_000
+"""Updates that the work may reach."""
+
+WORK = 3_000_000
+"""Multiplications by a weight in one forward pass of all those updates together."""
+
+SEARCH = 1_500_000
+"""Operations spent on the causes of one sheet's wrong values. Past it, values are still judged."""
