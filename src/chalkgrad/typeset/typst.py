@@ -26,8 +26,9 @@ from chalkgrad.typeset.tree import (
 )
 
 _SIGNS = {
-    "": "thin", "-": "negative", "·": "dot.op", "Σ": "sum", "⊤": "transposed", "′": 'attach(zws, tr: prime)',
-    "/": r'class("normal", \/)', "|": r'class("normal", \|)', **{c: f"\\{c}" for c in ",()[]"},
+    "": "thin", "-": "negative", "·": "dot.op", "Σ": "sum", "⊤": "transposed",
+    "′": "attach(zws, tr: prime)", "/": r'class("normal", \/)', "|": r'class("normal", \|)',
+    **{c: f"\\{c}" for c in ",()[]"},
 }  # fmt: skip
 _LETTERS = frozenset(GREEK.values())
 

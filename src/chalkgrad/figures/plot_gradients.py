@@ -1,0 +1,201 @@
+"""Plots of slopes: the activations', the gradients' sizes, and those found by nudging."""
+
+import math
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.evaluate import value_of
+from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, substitute, walk
+from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.calculus.primitives import entry
+from chalkgrad.figures.lettering import Content
+from chalkgrad.figures.plot_data import Axis, Bars, Curve, Dots, Mark, Panel, Plot
+from chalkgrad.figures.plot_scales import around, drawable, evenly, written
+from chalkgrad.figures.plot_study import MANY_PARAMETERS, Slice, Study, Unsuitable
+from chalkgrad.typeset.tree import Name, Node, Sign, applied, row
+
+MOST_FUNCTIONS = 4
+MOST_NEURONS, MOST_NAMED = 120, 8
+"""So many neurons are marked on a curve, and so many have their names beside them."""
+MOST_NUDGED = 12
+NUDGE = 1e-5
+NOISE = 2e-15
+"""The share of the loss that rounding in floats may change."""
+
+
+def activations(study: Study) -> Plot:
+    uses: dict[Expr, list[Call]] = {}
+    for step in study.derivation.phase("forward"):
+        for call in walk(step.expression):
+            if isinstance(call, Call) and call.kind == "activation" and call.name != "linear":
+                uses.setdefault(_of_z(call, call.body), []).append(call)
+    if not uses:
+        raise Unsuitable(
+            "no activation here has a curve. Linear has none to show, and softmax is not a "
+            "function of one number."
+        )
+    rows = [_activation(study, calls) for calls in list(uses.values())[:MOST_FUNCTIONS]]
+    caption = (
+        "On the way forward each neuron reads its value off the left curve. On the way back its "
+        "error is multiplied by the slope on the right, so where that is near zero, little gets "
+        "through."
+    )
+    if any(sum(math.prod(c.shape) for c in calls) > MOST_NEURONS for calls in uses.values()):
+        caption += (
+            f" At most {MOST_NEURONS} values are marked, spread from the least to the largest."
+        )
+    if len(uses) > MOST_FUNCTIONS:
+        caption += f" These are the first {MOST_FUNCTIONS} of {len(uses)} activations."
+    return Plot("activations", "Activations and their slopes", (caption,), rows)
+
+
+def _of_z(call: Call, formula: Expr) -> Expr:
+    """A formula of the call's argument, as one of a single number."""
+    z = Quantity("z", call.args[0].shape)
+    single = entry(substitute(formula, {call.args[0]: z}), 0, 0)
+    return substitute(single, {Entry(z, (0, 0)): Quantity("z", (1, 1))})
+
+
+def _activation(study: Study, calls: Sequence[Call]) -> list[Panel]:
+    neurons: list[tuple[float, Expr, int]] = []
+    for argument in (call.args[0] for call in calls):
+        sums = (
+            study.floats(argument)
+            if isinstance(argument, Quantity)
+            else value_of(argument, study.forward, FLOATS)
+        )
+        neurons += [(float(z), argument, k) for k, z in enumerate(sums.entries)]
+    neurons.sort(key=lambda neuron: neuron[0])
+    if len(neurons) > MOST_NEURONS:
+        neurons = [neurons[round(k)] for k in evenly(0, len(neurons) - 1, MOST_NEURONS)]
+    tags = [
+        study.symbols.of(q, divmod(k, q.shape[1])) if isinstance(q, Quantity) else ""
+        for _, q, k in (neurons if len(neurons) <= MOST_NAMED else ())
+    ]
+    call, marked = calls[0], [z for z, _, _ in neurons]
+    kink = call.name in ACTIVATIONS and ACTIVATIONS[call.name].kink
+    usual = 1.0 if kink else 4.0 if call.name == "sigmoid" else 2.5
+    x = around(Name("z"), [-usual, usual, *marked], 0.12)
+    zs = sorted({*evenly(x.low, x.high, 101), *evenly(-usual, usual, 41), *marked, 1e-300})
+    assert call.derivative
+    panels = []
+    for formula, name, colour in (
+        (call, Name(call.label), "value"),
+        (call.derivative, row(Name(call.label), Sign("′")), "gradient"),
+    ):
+        f = _of_z(call, formula)
+        at = {z: float(value_of(f, {"z": Array((1, 1), (z,))}, FLOATS).entries[0]) for z in zs}
+        curve = list(at.items())
+        if kink and formula is call.derivative:
+            curve.insert(zs.index(1e-300), (0, math.nan))
+        dots = Dots([(z, at[z]) for z in marked], colour, hollow=True, tags=tags)
+        y = around(applied(name, Name("z")), [0, *at.values()], 0.24)
+        panels.append(Panel(x, y, [Curve(curve, colour), dots]))
+    return panels
+
+
+def gradient_sizes(study: Study) -> Plot:
+    gradients, network = study.derivation.gradients, study.symbols.layers
+    if not gradients:
+        raise Unsuitable("there are no gradients, as y is not given.")
+    if network:
+        along = [layer.W for layer in network]
+        names: list[Content] = [study.symbols.of(q) for q in along]
+        label, title = "weights, from the first layer to the last", "Gradient size by layer"
+    else:
+        along = [s.target for s in study.derivation.phase("forward") if s.target in gradients]
+        along = along if len(along) > 1 else [*study.variables, *along]
+        names = [study.symbols.of(q) for q in along]
+        label, title = "in the order of the forward pass", "Gradient size along the model"
+    entries = [study.floats(gradients[q]).entries for q in along]
+    sizes = [math.hypot(*map(float, xs)) / math.sqrt(len(xs)) for xs in entries]
+    positive = [size for size in sizes if size > 1e-300]
+    y = around("root mean square of the gradient", [0, *sizes], 0.15)
+    y = Axis(y.label, 0, y.high)
+    if len(positive) == len(sizes) and max(sizes) > 30 * min(sizes):
+        spare = min(1e6, 2 * (max(sizes) ** 0.1 / min(sizes) ** 0.1))
+        y = Axis(y.label, min(sizes) / spare, max(sizes) * spare, log=True)
+    points = list(enumerate(sizes))
+    tags = [written(Decimal(f"{size:.3g}")) for size in sizes] if len(sizes) <= 12 else []
+    marks: list[Mark] = [Curve(points, "gradient"), Dots(points, "gradient", tags=tags)]
+    x = Axis(label, -0.5, len(along) - 0.5, names=names)
+    caption = ("Backpropagation goes from right to left.", *_trend(study, along, sizes))
+    return Plot("gradient-sizes", title, caption, [[Panel(x, y, marks)]])
+
+
+def _trend(study: Study, along: Sequence[Quantity], sizes: Sequence[float]) -> Iterator[str | Node]:
+    first, last = (study.symbols.of(along[k]) for k in (0, -1))
+    if len(sizes) > 1 and sizes[-1] and not sizes[0]:
+        yield from (" No gradient reaches ", first, ".")
+    elif len(sizes) > 1 and sizes[-1] and 0 < (ratio := sizes[0] / sizes[-1]) < math.inf:
+        times = written(Decimal(f"{ratio:.2g}"))
+        assert not isinstance(times, tuple)
+        yield from (" The gradient of ", first, " is about ", times, " times the size of that of ")
+        yield last
+        yield ": it is vanishing." if ratio < 0.02 else ": it is exploding." if ratio > 50 else "."
+
+
+def nudges(study: Study) -> Plot:
+    L = study.symbol(study.loss)
+    weights, count = _to_nudge(study)
+    slopes, tags, kinked = [], list[Content](), []
+    for weight in weights:
+        loss = Slice.along(study, [weight])
+        h = NUDGE * max(1, abs(study.value(weight)))
+        below, here, above = loss(-h), loss(0), loss(h)
+        slope, noise = (above - below) / (2 * h), NOISE * abs(here) / h
+        wider = loss(2 * h) - 2 * here + loss(-2 * h)  # 4 times the bend if smooth, 2 at a kink
+        bend = above - 2 * here + below
+        if abs(bend) > max(100 * noise * h, 1e-6 * abs(above - below)) and wider / bend < 3:
+            kinked.append(weight)
+        gradient = study.value(study.gradient(weight))
+        unseen = bool(gradient) and max(abs(slope), abs(gradient)) < 1e4 * noise
+        slopes.append(slope if drawable(slope) and not unseen else 0.0)
+        if unseen or not drawable(slope):
+            tags.append("too small to measure" if unseen else "no value")
+        else:
+            tags.append(_short(slope if abs(slope) > noise else 0))
+    found = [study.value(study.gradient(weight)) for weight in weights]
+    rows = Axis("", len(weights) - 0.5, -0.5, names=[study.symbol(weight) for weight in weights])
+    marks = [
+        Bars(found, "gradient", "by backpropagation", tags=list(map(_short, found))),
+        Bars(slopes, "value", "by nudging", hollow=True, tags=tags),
+    ]
+    caption: list[str | Node] = [
+        "Each slope is measured by moving one number a little each way, and dividing the change in ",
+        L,
+        " by the distance. Backpropagation gets them all from one pass.",
+    ]
+    if count > len(weights):
+        caption.append(f" These are {len(weights)} of the {count:,}.")
+    if kinked:
+        caption += [" There is a kink in ", study.symbol(kinked[0])]
+        caption.append(", where nudging gives the mean of the slopes on its two sides.")
+    if study.writer.rounding:
+        caption.append(" The gradients were rounded on the way, so the two differ a little.")
+    x = around(("slope of ", L), [0, *found, *slopes], 0.3)
+    title = "Each gradient, checked by nudging"
+    return Plot("gradient-check", title, tuple(caption), [[Panel(x, rows, marks)]])
+
+
+def _to_nudge(study: Study) -> tuple[list[Entry], int]:
+    """The steepest entries of each variable in turn, and how many entries there are."""
+    count = sum(math.prod(q.shape) for q in study.variables)
+    most = MOST_NUDGED if count <= MANY_PARAMETERS else MOST_NUDGED * 2 // 3
+    ranked = [study.steepest(q, most) for q in study.variables]
+    turns = [entries[k] for k in range(most) for entries in ranked if k < len(entries)]
+    kept = list(dict.fromkeys([*filter(None, [study.focus]), *turns]))[:most]
+    order = {q: k for k, q in enumerate(study.variables)}
+
+    def as_written(weight: Entry) -> tuple[int, list[int]]:
+        return order.get(weight.quantity, -1), study.symbols.indices(weight.quantity, weight.index)
+
+    return sorted(kept, key=as_written), count
+
+
+def _short(x: float) -> Content:
+    """Four digits. A nudge is right to about eight, so a tie rounds alike in both."""
+    near = Decimal(f"{x:.7g}")
+    return written(near.quantize(Decimal(1).scaleb(near.adjusted() - 3), "ROUND_HALF_UP"))

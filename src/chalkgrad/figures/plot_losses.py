@@ -1,0 +1,259 @@
+"""Plots of the loss: against one weight, over two, and against the learning rate."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from chalkgrad.calculus.expressions import Entry
+from chalkgrad.calculus.optimizers import LEARNING_RATE
+from chalkgrad.figures.plot_data import Arrow, Axis, Contours, Curve, Dots, Mark, Panel, Plot, Span
+from chalkgrad.figures.plot_scales import around, drawable, evenly
+from chalkgrad.figures.plot_study import Slice, Study, Unsuitable
+from chalkgrad.typeset.tree import Node
+
+PATH_STEPS = 12
+CONTOUR_ASPECT = 1.5
+LEVELS = 9
+
+
+def loss_curve(study: Study) -> Plot:
+    L, weight = study.loss, study.chosen[0]
+    loss, name, new = Slice.along(study, [weight]), study.symbol(weight), study.updated(weight)
+    w, before, slope = study.value(weight), loss(0), study.value(study.gradient(weight))
+    step = study.value(new) - w if new else 0
+    side = math.copysign(1, step or -slope)
+    reach = _reach(lambda t: loss(side * t), abs(step), w)
+    distances = sorted({0, step, *evenly(-0.45 * side * reach, side * reach, loss.points(25, 161))})
+    curve = [(w + t, loss(t)) for t in distances]
+    after = loss(step)
+    y = _loss_axis(study.symbols.loss, [height for _, height in curve], before, after)
+    tangent = [(w + t, before + slope * t) for t in (distances[0], distances[-1])]
+    gradient = study.stated(study.symbol(study.gradient(weight)), study.gradient(weight))
+    marks: list[Mark] = [
+        Curve(curve, "value"),
+        Curve(tangent, "gradient", ("tangent, with slope ", gradient), dashed=True),
+        Dots([(w, before)], "ink", ("now: ", study.stated(name, weight), ", ", _stated(study, L))),
+    ]
+    caption: tuple[str | Node, ...] = (
+        *("Only ", name, " varies here. Its gradient is the slope of the tangent"),
+        ", which is flat." if not slope else ".",
+    )
+    if new and step:
+        floor = y.low + 0.05 * (y.high - y.low)
+        marks[2:2] = [
+            Curve([(w, floor), (w, before)], "line", dashed=True),
+            Curve([(w + step, floor), (w + step, after)], "line", dashed=True),
+        ]
+        marks += [
+            Dots([(w + step, after)], "update", hollow=True),
+            Arrow(
+                (w, floor),
+                (w + step, floor),
+                "update",
+                ("the step, to ", study.stated(study.symbol(new), new)),
+            ),
+        ]
+        caption += (_verdict(step * slope, after - before),)
+    x = around(name, [w + t for t in distances], 0)
+    title = (
+        "The loss against one weight" if study.derivation.parameters else "The slope in one input"
+    )
+    return Plot("loss-curve", title, caption, [[Panel(x, y, marks)]])
+
+
+def _verdict(along_slope: float, change: float) -> str:
+    if along_slope >= 0:
+        return " The optimiser's other terms decide this step, and it does not go down the slope."
+    if change > 0:
+        return " The step goes down the slope, but so far that it lands higher up."
+    return " The step goes down the slope." if math.isfinite(change) else ""
+
+
+def contours(study: Study) -> Plot:
+    L, (first, *others) = study.loss, study.chosen
+    if not others:
+        raise Unsuitable("contours need two weights, and there is only one.")
+    weights = [first, max(others, key=lambda other: _bend(study, [first, other]))]
+    loss, names = Slice.along(study, weights), [study.symbol(weight) for weight in weights]
+    path = _until_it_escapes([(u, v) for u, v in study.descent(weights, PATH_STEPS)])
+    (u, v), (du, dv) = path[0], (study.value(study.gradient(weight)) for weight in weights)
+    size = math.hypot(du, dv)
+    du, dv = (du / size, dv / size) if size else (0, 0)
+    travel = max(math.dist(path[0], point) for point in path)
+    valley = _reach(lambda t: loss(-t * du, -t * dv), travel / 3, math.hypot(u, v)) / 2
+    arrow = 0.4 * max(travel, valley)
+    tip = u + arrow * du, v + arrow * dv
+    x, y = _window(names, [*path, tip, (u - valley * du, v - valley * dv)])
+    count = math.isqrt(loss.points(15**2, 37**2))
+    xs, ys = evenly(x.low, x.high, count), evenly(y.low, y.high, count)
+    heights = [[loss(a - u, b - v) for a in xs] for b in ys]
+    equal = ("lines of equal ", study.symbols.loss, ", deeper blue is lower")
+    marks: list[Mark] = [Contours(xs, ys, heights, _levels(heights), "value", equal)]
+    caption: tuple[str | Node, ...] = ("Only ", names[0], " and ", names[1], " vary here.")
+    if size:
+        marks.append(Arrow(path[0], tip, "gradient", "direction of the gradient"))
+    caption += (
+        " The gradient points straight uphill, at right angles to the contours."
+        if size
+        else " Both of their gradients are zero.",
+    )
+    if travel:
+        steps = f"{len(path) - 1} steps" if len(path) > 2 else "the step"
+        marks += [Curve(path, "update"), Dots(path[1:], "update", steps, hollow=True)]
+        caption += (f" The path is {steps} on the same input, with all else held fixed.",)
+    marks.append(Dots(path[:1], "ink", ("now: ", _stated(study, L))))
+    title = f"The loss over two {'weights' if study.derivation.parameters else 'inputs'}"
+    return Plot("contours", title, caption, [[Panel(x, y, marks, CONTOUR_ASPECT)]])
+
+
+def _bend(study: Study, weights: Sequence[Entry]) -> float:
+    """How sharply the contour through the present point curves. Straight ones teach little."""
+    du, dv = (study.value(study.gradient(weight)) for weight in weights)
+    if not (du and dv) or any(
+        weight.quantity.name in study.symbols.problem.frozen for weight in weights[1:]
+    ):
+        return -1
+    loss, size, h = Slice.along(study, weights), math.hypot(du, dv), 0.01
+    u, v = -h * dv / size, h * du / size
+    bend = abs(loss(u, v) - 2 * loss(0, 0) + loss(-u, -v)) / size * abs(u * v) ** 0.5
+    return round(bend / h**3, 6) if drawable(bend) else -1
+
+
+def learning_rate(study: Study) -> Plot:
+    L, symbol = study.loss, study.symbols.of(LEARNING_RATE)
+    if not study.derivation.updated:
+        raise Unsuitable("there is no step. Give parameters a learning_rate, such as 0.1.")
+    direction = study.step_per_rate()
+    if not any(direction.values()):
+        raise Unsuitable("the step changes no parameter, whatever the learning rate.")
+    loss, given = Slice(study, [direction]), Entry(LEARNING_RATE, (0, 0))
+    rate, before = study.value(given), loss(0)
+    x = _rate_axis(("learning rate ", symbol), loss, rate)
+    count = loss.points(25, 161)
+    if x.log:
+        rates = [math.exp(t) for t in evenly(math.log(x.low), math.log(x.high), count)]
+    else:
+        rates = evenly(0, x.high, count)
+    curve = [(t, loss(t)) for t in sorted({rate, *rates})]
+    after, heights = loss(rate), [height for _, height in curve]
+    best, lowest = min(
+        (p for p in curve if drawable(p[1])), key=lambda p: p[1], default=(0, before)
+    )
+    y = _loss_axis((study.symbols.loss, " after the step"), heights, before, after)
+    spans = _above(curve, before)
+    level = [(x.low, before), (x.high, before)]
+    chosen = ("this step: ", study.stated(symbol, given))
+    marks: list[Mark] = [
+        *(Span(low, high, "gradient-tint", "the loss rises") for low, high in spans),
+        Curve(level, "muted", ("before the step: ", _stated(study, L)), dashed=True),
+        Curve(curve, "value"),
+        Dots([(rate, after)], "update", chosen, hollow=True),
+    ]
+    caption = "The same step is taken with other learning rates."
+    if lowest >= before:
+        caption += " None of these lowers the loss."
+    elif spans and spans[-1][1] > best:
+        limit = next(low for low, high in spans if high > best)
+        caption += (
+            f" A small one gains little, one near {best:.2g} gains most, and one past about"
+            f" {limit:.2g} overshoots: the loss ends higher than it began."
+        )
+    else:
+        caption += " A small one gains little, and none of the larger ones here raises the loss."
+    title = "The loss against the learning rate"
+    return Plot("learning-rate", title, (caption,), [[Panel(x, y, marks)]])
+
+
+def _stated(study: Study, loss: Entry) -> Node:
+    return study.stated(study.symbols.loss, loss)
+
+
+def _reach(loss: Callable[[float], float], step: float, size: float) -> float:
+    """How far to look downhill: across the valley, unless the step would be lost to sight."""
+    unit = max(step or max(abs(size), 1) / 4, 1e-9 * abs(size), 1e-200)
+    before = loss(0)
+    tangent = (loss(unit / 100) - before) * 100
+    for k in (1.5, 2, 3, 4, 6, 8, 11, 14, 20, 28, 40):
+        change = loss(unit * k) - before
+        bent = abs(change - k * tangent) > 0.3 * abs(k * tangent)
+        if not change < 0 or (k >= 14 and (bent or not step)):
+            break
+    return unit * k
+
+
+def _loss_axis(
+    label: Node | tuple[Node, str], heights: Sequence[float], before: float, after: float
+) -> Axis:
+    """A steep wall is cut off, so that the valley keeps its shape."""
+    finite = [*filter(drawable, heights), before]
+    low, marked = min(finite), max(filter(drawable, (before, after)), default=0)
+    top = marked + 1.2 * (marked - low) if marked > low else math.inf
+    return around(label, [low, min(max(finite), top)], 0.12)
+
+
+def _rate_axis(label: tuple[str, Node], loss: Slice, rate: float) -> Axis:
+    """It goes on a little past the rate at which the loss is back where it began."""
+    before, unit = loss(0), rate or 0.1
+    if loss(unit) > before:
+        helps = next((t for k in range(1, 30) if loss(t := unit / 2**k) <= before), unit)
+        low, high = helps / 20, 1.25 * unit
+        log = unit > 16 * helps
+    else:
+        factors = (1.5**k for k in range(1, 18))
+        harms = next((unit * k for k in factors if not loss(unit * k) <= before), 300 * unit)
+        low, high = unit / 5, 1.3 * harms
+        log = harms > 30 * unit
+    return Axis(label, low, 2 * high, log=True) if log and rate else Axis(label, 0, high)
+
+
+def _above(curve: Sequence[tuple[float, float]], level: float) -> list[tuple[float, float]]:
+    """The ranges in which a curve is above a level."""
+
+    def crossing(k: int) -> float:
+        (a, p), (b, q) = curve[max(k - 1, 0)], curve[min(k, len(curve) - 1)]
+        return a + (b - a) * (level - p) / (q - p) if p != q and drawable(p, q) else b
+
+    runs = groupby(range(len(curve)), lambda k: curve[k][1] > level + 1e-12 * abs(level))
+    places = [list(run) for above, run in runs if above]
+    return [(crossing(run[0]), crossing(run[-1] + 1)) for run in places]
+
+
+def _until_it_escapes(path: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """A run that diverges would leave its first steps too small to see."""
+    first = math.dist(*path[:2]) if len(path) > 1 else 0
+    for k, point in enumerate(path[2:], 2):
+        if not math.dist(path[0], point) <= 4 * k * first:
+            return path[:k]
+    return path
+
+
+def _window(names: Sequence[Node], points: Sequence[tuple[float, float]]) -> list[Axis]:
+    """Round the points, with one scale on both axes."""
+    ranges = [(min(values), max(values)) for values in zip(*points, strict=True)]
+    (left, right), (bottom, top) = ranges
+    size = math.hypot(*points[0])
+    height = 1.6 * max((right - left) / CONTOUR_ASPECT, top - bottom, 1e-9 * size) or 2
+    if (left, bottom) == (right, top):
+        height = 2 * max(size, 1)
+    axes = [Axis(name, *ends) for name, ends in zip(names, ranges, strict=True)]
+    return [
+        replace(a, low=(a.low + a.high - length) / 2, high=(a.low + a.high + length) / 2)
+        for a, length in zip(axes, (height * CONTOUR_ASPECT, height), strict=True)
+    ]
+
+
+def _levels(heights: Sequence[Sequence[float]]) -> list[float]:
+    """Round values that share the area out about equally."""
+    ordered = sorted(height for line in heights for height in line if drawable(height))
+    if not ordered or ordered[-1] - ordered[0] <= max(1e-11 * abs(ordered[0]), 1e-300):
+        return []
+    picked = [ordered[int(share * len(ordered))] for share in evenly(0.08, 0.95, LEVELS)]
+    picked = sorted({ordered[0], *picked})
+    gaps = [high - low for low, high in zip(picked, picked[1:], strict=False)]
+    rounded = {
+        round(level, -math.floor(math.log10(gap / 4 or gap)))
+        for level, gap in zip(picked[1:], gaps, strict=True)
+        if gap > 1e-6 * (ordered[-1] - ordered[0]) or gap > 0.1 * abs(level)
+    }
+    return sorted(level for level in rounded if ordered[0] < level < ordered[-1])

@@ -1,0 +1,257 @@
+"""The numbers behind the plots: the derivation run again in floats, with a few values changed."""
+
+import heapq
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.evaluate import evaluate_floats
+from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, is_op, walk
+from chalkgrad.calculus.numbers import Number
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.errors import InputError
+from chalkgrad.typeset.chains import Writer
+from chalkgrad.typeset.numerals import Numerals
+from chalkgrad.typeset.tree import Node, Sign, is_exact, row
+
+EFFORT = 5_000_000
+"""About how many multiplications one plot may take. A large model gets fewer points."""
+MANY_PARAMETERS = 2_000
+"""Past this, the weights that are plotted come from the end of the model, which is quick to run."""
+MOST_RIVALS = 5
+MOST_DIGITS = 4
+
+Direction = Mapping[Quantity, Mapping[int, float]]
+"""How fast some entries of some quantities change. Entries are counted row by row."""
+
+
+class Unsuitable(InputError):
+    """This plot cannot be made for this problem. The message says why."""
+
+
+class Study:
+    """One update, as the plots see it. `focus` is the weight that a reader asked for."""
+
+    def __init__(self, writer: Writer, focus: Entry | None = None) -> None:
+        self.writer, self.focus = writer, focus
+        self.symbols, self.derivation = writer.symbols, writer.derivation
+        self.numerals = Numerals(min(writer.numerals.digits, MOST_DIGITS))
+        self._floats: dict[str, Array] = {}
+
+    def floats(self, q: Quantity) -> Array:
+        """The lesson's own value."""
+        if q.name not in self._floats:
+            self._floats[q.name] = self.writer.true_values[q.name].map(float)
+        return self._floats[q.name]
+
+    def value(self, entry: Entry) -> float:
+        return float(self.writer.true_values[entry.quantity.name][entry.index])
+
+    def symbol(self, entry: Entry) -> Node:
+        return self.symbols.of(entry.quantity, entry.index)
+
+    def stated(self, left: Node, x: Number | Entry) -> Node:
+        """`left = x`, or ≈ if it is rounded."""
+        if isinstance(x, Entry):
+            x = self.writer.true_values[x.quantity.name][x.index]
+        number = self.numerals(x)
+        return row(left, Sign("=" if is_exact(number) else "≈"), number)
+
+    def gradient(self, entry: Entry) -> Entry:
+        return Entry(self.derivation.gradients[entry.quantity], entry.index)
+
+    def updated(self, entry: Entry) -> Entry | None:
+        new = self.derivation.updated.get(entry.quantity)
+        return new and Entry(new, entry.index)
+
+    @property
+    def loss(self) -> Entry:
+        if self.derivation.loss is None:
+            cause = "upstream takes its place" if self.derivation.gradients else "y is not given"
+            raise Unsuitable(f"there is no loss to plot, as {cause}.")
+        return Entry(self.derivation.loss, (0, 0))
+
+    @cached_property
+    def variables(self) -> list[Quantity]:
+        """The parameters; in equations that have none, the inputs."""
+        given = self.derivation.parameters or self.derivation.givens
+        return [q for q in given if q in self.derivation.gradients]
+
+    def steepest(self, q: Quantity, count: int) -> list[Entry]:
+        """The entries with the largest gradients."""
+        slopes = self.floats(self.derivation.gradients[q]).entries
+        places = heapq.nlargest(count, range(len(slopes)), key=lambda k: abs(slopes[k]))
+        return [Entry(q, divmod(k, q.shape[1])) for k in places]
+
+    @cached_property
+    def chosen(self) -> list[Entry]:
+        """A few weights that matter much to the loss, the focus or the steepest first."""
+        variables = self.variables
+        if sum(map(_size, variables)) > MANY_PARAMETERS:
+            read = [q for step in self.derivation.phase("forward") for q in step.roles.values()]
+            variables = [q for q in read if q in variables][-2:] or variables
+
+        def merit(entry: Entry) -> tuple[bool, bool, bool, float]:
+            slope, new = abs(self.value(self.gradient(entry))), self.updated(entry)
+            moves = new is None or self.value(new) != self.value(entry)
+            return moves, slope > 0, entry.quantity.rank == 2, slope
+
+        ranked = sorted((e for q in variables for e in self.steepest(q, 3)), key=merit)[::-1]
+        first = self.focus or ranked[0]
+        return [first, *[entry for entry in ranked if entry != first][:MOST_RIVALS]]
+
+    @cached_property
+    def forward(self) -> dict[str, Array]:
+        """The forward pass with nothing changed. It differs from the lesson's if that rounds."""
+        steps = self.derivation.phase("forward")
+        return evaluate_floats(steps, self.operands(steps))
+
+    def operands(self, steps: Sequence[Step]) -> dict[str, Array]:
+        made = {step.target for step in steps}
+        return {q.name: self.floats(q) for step in steps for q in step.reads if q not in made}
+
+    def affected(self, wanted: Iterable[Quantity], changed: Iterable[Quantity]) -> list[Step]:
+        """The steps that must be run again to get `wanted`."""
+        stale, steps = set(changed), []
+        for step in self.derivation.needed_for(wanted):
+            if not stale.isdisjoint(step.reads):
+                stale.add(step.target)
+                steps.append(step)
+        return steps
+
+    def step_per_rate(self) -> Direction:
+        """The update for a learning rate of 1. Every optimiser's step is in proportion to it."""
+        new = {q: self.derivation.updated[q] for q in self.derivation.parameters}
+        steps = self.affected(new.values(), [LEARNING_RATE])
+        values = evaluate_floats(steps, self.operands(steps) | {LEARNING_RATE.name: _scalar(1)})
+        return {
+            q: dict(_differences(self.floats(q), values[new[q].name]))
+            for q in new
+            if new[q].name in values
+        }
+
+    def descent(self, entries: Sequence[Entry], most: int) -> list[list[float]]:
+        """The values of `entries` over several steps in which nothing else learns."""
+        moving = {entry.quantity for entry in entries}
+        carried = {old: new for old, new in self.derivation.updated.items() if old.base in moving}
+        path = [[self.value(entry) for entry in entries]]
+        if not carried:
+            return path
+        steps = self.affected(carried.values(), [*carried, STEP_COUNT])
+        values = self.operands(steps) | {q.name: self.floats(q) for q in moving}
+        results = {new.name: self.floats(new) for new in carried.values()}  # the lesson's own step
+        count = min(most, max(3, EFFORT // effort(steps)))
+        while True:
+            news = [carried.get(entry.quantity) for entry in entries]
+            path.append(
+                [
+                    float(results[new.name][entry.index]) if new else self.value(entry)
+                    for entry, new in zip(entries, news, strict=True)
+                ]
+            )
+            if len(path) > count:
+                return path
+            values |= {q.name: results[new.name] for q, new in carried.items() if q not in moving}
+            for entry, x in zip(entries, path[-1], strict=True):
+                name = entry.quantity.name
+                values[name] = _shifted(values[name], [(place(entry), x - _at(values, entry))])
+            values[STEP_COUNT.name] = _scalar(self.value(Entry(STEP_COUNT, (0, 0))) + len(path) - 1)
+            results = evaluate_floats(steps, values)
+
+
+class Slice:
+    """The loss as a function of how far the variables move in each of a few directions.
+
+    What depends linearly on them, such as the first weighted sum, is computed once for each
+    direction and then scaled. That is nearly all the work in a wide network.
+    """
+
+    def __init__(self, study: Study, directions: Sequence[Direction]) -> None:
+        self.loss, start = study.loss.quantity, study.forward
+        degrees = {q: 1.0 for direction in directions for q in direction}
+        start = start | {q.name: study.floats(q) for q in degrees}
+        linear: list[Step] = []
+        self.steps: list[Step] = []
+        for step in study.affected([self.loss], degrees):
+            degrees[step.target] = _degree(step.expression, degrees)
+            (linear if degrees[step.target] <= 1 else self.steps).append(step)
+        read = {self.loss, *(q for step in self.steps for q in step.reads)}
+        self.start = {q.name: start[q.name] for q in read}
+        self.rates: dict[str, list[list[tuple[int, float]]]] = {
+            q.name: [] for q in read if degrees.get(q, 2) <= 1
+        }
+        for direction in directions:
+            moved = {q.name: _shifted(start[q.name], by.items()) for q, by in direction.items()}
+            values = evaluate_floats(linear, start | moved)
+            for name, rates in self.rates.items():
+                rates.append(_differences(start[name], values[name]))
+
+    @staticmethod
+    def along(study: Study, entries: Sequence[Entry]) -> "Slice":
+        return Slice(study, [{entry.quantity: {place(entry): 1.0}} for entry in entries])
+
+    def __call__(self, *distances: float) -> float:
+        values = dict(self.start)
+        for name, rates in self.rates.items():
+            pairs = zip(distances, rates, strict=True)
+            values[name] = _shifted(values[name], ((k, t * r) for t, by in pairs for k, r in by))
+        return float(evaluate_floats(self.steps, values)[self.loss.name].entries[0])
+
+    def points(self, fewest: int, most: int) -> int:
+        """How many times it can be called within the effort of one plot."""
+        shifts = sum(len(by) for rates in self.rates.values() for by in rates)
+        return max(fewest, min(most, EFFORT // (effort(self.steps) + 4 * shifts)))
+
+
+def effort(steps: Sequence[Step]) -> int:
+    """In multiplications. Starting an operation takes as long as a few dozen."""
+    total = 100
+    for x in (x for step in steps for x in walk(step.expression)):
+        for part in walk(x.stable or x.body) if isinstance(x, Call) else [x]:
+            inner = part.operands[0].shape[1] if is_op(part, "matmul") else 2
+            total += 50 + _size(part) * inner if part.operands else 0
+    return total
+
+
+def place(entry: Entry) -> int:
+    return entry.index[0] * entry.quantity.shape[1] + entry.index[1]
+
+
+def _degree(x: Expr, degrees: Mapping[Quantity, float]) -> float:
+    """As a polynomial in what moves, or infinite if it is not one."""
+    if isinstance(x, Quantity):
+        return degrees.get(x, 0)
+    if isinstance(x, Call) and (x.kind == "structure" or x.name == "linear"):
+        return _degree(x.body, degrees)
+    inner = [_degree(operand, degrees) for operand in x.operands]
+    if is_op(x, "mul", "matmul"):
+        return sum(inner)
+    if is_op(x, "add", "sub", "neg", "transpose", "sum", "spread", "gather"):
+        return max(inner)
+    return math.inf if any(inner) else 0
+
+
+def _shifted(array: Array, changes: Iterable[tuple[int, float]]) -> Array:
+    entries: list[float] = list(array.entries)  # type: ignore[arg-type]
+    for k, change in changes:
+        entries[k] += change
+    return Array(array.shape, tuple(entries))
+
+
+def _differences(old: Array, new: Array) -> list[tuple[int, float]]:
+    pairs = enumerate(zip(old.entries, new.entries, strict=True))
+    return [(k, float(b) - float(a)) for k, (a, b) in pairs if a != b]
+
+
+def _at(values: Mapping[str, Array], entry: Entry) -> float:
+    return float(values[entry.quantity.name][entry.index])
+
+
+def _scalar(x: float) -> Array:
+    return Array((1, 1), (float(x),))
+
+
+def _size(x: Expr) -> int:
+    return x.shape[0] * x.shape[1]

@@ -1,0 +1,54 @@
+"""The plots that explain why a step works."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from chalkgrad.calculus.expressions import Entry
+from chalkgrad.figures import plot_gradients, plot_losses
+from chalkgrad.figures.plot_data import Plot
+from chalkgrad.figures.plot_study import Study, Unsuitable
+from chalkgrad.typeset.chains import Writer
+
+
+class Kind(NamedTuple):
+    description: str
+    make: Callable[[Study], Plot]
+
+
+PLOTS = {
+    "activations": Kind(
+        "each activation and its slope, with the neurons marked", plot_gradients.activations
+    ),
+    "loss-curve": Kind(
+        "the loss against one weight, with the tangent and the step", plot_losses.loss_curve
+    ),
+    "contours": Kind(
+        "the loss over two weights, with the gradient and several steps", plot_losses.contours
+    ),
+    "learning-rate": Kind(
+        "the loss after the step against the learning rate", plot_losses.learning_rate
+    ),
+    "gradient-sizes": Kind("the size of the gradient by layer", plot_gradients.gradient_sizes),
+    "gradient-check": Kind(
+        "each gradient beside the slope found by nudging", plot_gradients.nudges
+    ),
+}
+
+
+def plot(name: str, writer: Writer, focus: Entry | None = None) -> Plot:
+    """One of `PLOTS`, for the update that `writer` writes. `focus` chooses the weight."""
+    try:
+        return PLOTS[name].make(Study(writer, focus))
+    except Unsuitable as reason:
+        raise writer.symbols.problem.error(f"{name} cannot be drawn: {reason}") from None
+
+
+def suitable(writer: Writer, focus: Entry | None = None) -> list[Plot]:
+    """Those that can be made, and have something to show."""
+    study, found = Study(writer, focus), []
+    for name, kind in PLOTS.items():
+        if name != "gradient-sizes" or len(writer.symbols.layers) != 1:
+            with suppress(Unsuitable):
+                found.append(kind.make(study))
+    return found
