@@ -115,11 +115,11 @@ class _Canvas:
 
     def __init__(self, panel: Panel, room: Box) -> None:
         self.panel, self.room = panel, room
-        height = 36 * max(len(panel.y.names), 3) if panel.y.names else room.height
+        height = 34 * max(len(panel.y.names), 3) if panel.y.names else room.height
         self.y_ticks = ticks(panel.y, len(panel.y.names) or max(4, int(height / 40)))
         widest = max((width_of(text, self._y_size) for _, text in self.y_ticks), default=0)
         self.tick_room = min(widest, room.width / 3)
-        left = room.left + max(self.tick_room, 26) + (38 if panel.y.label else 10)
+        left = room.left + max(self.tick_room, 26) + (44 if panel.y.label else 10)
         height = (room.right - left) / panel.aspect if panel.aspect else height
         self.frame = Box(left, room.top, room.right, room.top + height)
         self.taken: list[Box] = []
@@ -228,13 +228,8 @@ class _Canvas:
                 yield from self._first_free([left, right] if end < zero else [right, left], 0)
         elif isinstance(mark, Dots):
             for point, tag in zip(mark.points, mark.tags, strict=False):
-                spot = self.at(point)
-                for label in self._first_free(_round_about(tag, *spot) if tag else []):
-                    left, top, right, bottom = label.box.grown(1)
-                    end = min(max(spot[0], left), right), min(max(spot[1], top), bottom)
-                    if (length := math.dist(spot, end)) > 15:
-                        yield Path([between(spot, end, 6 / length), end], Style(stroke="line"))
-                    yield label
+                for label in self._first_free(_round_about(tag, *self.at(point)) if tag else []):
+                    yield from (*_leader(self.at(point), label.box.grown(1)), label)
         elif isinstance(mark, Contours):
             for level in mark.levels:
                 text = written(Decimal(repr(level)))
@@ -269,6 +264,13 @@ def _round_about(text: Content, x: float, y: float) -> Iterator[Label]:
             yield Label(
                 text, x + distance * math.cos(angle), y - distance * math.sin(angle), TEXT - 1
             )
+
+
+def _leader(spot: Point, box: Box) -> Iterator[Path]:
+    """A line from a dot to its tag, if that stands apart."""
+    end = min(max(spot[0], box.left), box.right), min(max(spot[1], box.top), box.bottom)
+    if (length := math.dist(spot, end)) > 15:
+        yield Path([between(spot, end, 6 / length), end], Style(stroke="line"))
 
 
 def _thinned(points: Sequence[Point]) -> list[Point]:

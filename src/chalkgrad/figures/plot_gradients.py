@@ -17,7 +17,7 @@ from chalkgrad.figures.plot_study import MANY_PARAMETERS, Slice, Study, Unsuitab
 from chalkgrad.typeset.tree import Name, Node, Sign, applied, row
 
 MOST_FUNCTIONS = 4
-MOST_NEURONS, MOST_NAMED = 120, 8
+MOST_NEURONS, MOST_NAMED = 120, 5
 """So many neurons are marked on a curve, and so many have their names beside them."""
 MOST_NUDGED = 12
 NUDGE = 1e-5
@@ -116,7 +116,7 @@ def gradient_sizes(study: Study) -> Plot:
     y = Axis(y.label, 0, y.high)
     if len(positive) == len(sizes) and max(sizes) > 30 * min(sizes):
         spare = min(1e6, 2 * (max(sizes) ** 0.1 / min(sizes) ** 0.1))
-        y = Axis(y.label, min(sizes) / spare, max(sizes) * spare, log=True)
+        y = Axis("root mean square (log scale)", min(sizes) / spare, max(sizes) * spare, log=True)
     points = list(enumerate(sizes))
     tags = [written(Decimal(f"{size:.3g}")) for size in sizes] if len(sizes) <= 12 else []
     marks: list[Mark] = [Curve(points, "gradient"), Dots(points, "gradient", tags=tags)]
@@ -164,7 +164,7 @@ def nudges(study: Study) -> Plot:
         Bars(slopes, "value", "by nudging", hollow=True, tags=tags),
     ]
     caption: list[str | Node] = [
-        "Each slope is measured by moving one number a little each way, and dividing the change in ",
+        "To measure a slope, move one number a little each way, and divide the change in ",
         L,
         " by the distance. Backpropagation gets them all from one pass.",
     ]
@@ -184,7 +184,8 @@ def _to_nudge(study: Study) -> tuple[list[Entry], int]:
     """The steepest entries of each variable in turn, and how many entries there are."""
     count = sum(math.prod(q.shape) for q in study.variables)
     most = MOST_NUDGED if count <= MANY_PARAMETERS else MOST_NUDGED * 2 // 3
-    ranked = [study.steepest(q, most) for q in study.variables]
+    spread = dict.fromkeys(round(k) for k in evenly(0, len(study.variables) - 1, most))
+    ranked = [study.steepest(study.variables[k], most) for k in spread]
     turns = [entries[k] for k in range(most) for entries in ranked if k < len(entries)]
     kept = list(dict.fromkeys([*filter(None, [study.focus]), *turns]))[:most]
     order = {q: k for k, q in enumerate(study.variables)}

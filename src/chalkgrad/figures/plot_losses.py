@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from chalkgrad.calculus.expressions import Entry
 from chalkgrad.calculus.optimizers import LEARNING_RATE
@@ -51,7 +51,7 @@ def loss_curve(study: Study) -> Plot:
                 (w, floor),
                 (w + step, floor),
                 "update",
-                ("the step, to ", study.stated(study.symbol(new), new)),
+                ("the step, to ", study.stated(name, new)),
             ),
         ]
         caption += (_verdict(step * slope, after - before),)
@@ -76,7 +76,7 @@ def contours(study: Study) -> Plot:
         raise Unsuitable("contours need two weights, and there is only one.")
     weights = [first, max(others, key=lambda other: _bend(study, [first, other]))]
     loss, names = Slice.along(study, weights), [study.symbol(weight) for weight in weights]
-    path = _until_it_escapes([(u, v) for u, v in study.descent(weights, PATH_STEPS)])
+    path = _worth_showing([(u, v) for u, v in study.descent(weights, PATH_STEPS)])
     (u, v), (du, dv) = path[0], (study.value(study.gradient(weight)) for weight in weights)
     size = math.hypot(du, dv)
     du, dv = (du / size, dv / size) if size else (0, 0)
@@ -99,7 +99,7 @@ def contours(study: Study) -> Plot:
         else " Both of their gradients are zero.",
     )
     if travel:
-        steps = f"{len(path) - 1} steps" if len(path) > 2 else "the step"
+        steps = f"{len(path) - 1} steps" if len(path) > 2 else "one step"
         marks += [Curve(path, "update"), Dots(path[1:], "update", steps, hollow=True)]
         caption += (f" The path is {steps} on the same input, with all else held fixed.",)
     marks.append(Dots(path[:1], "ink", ("now: ", _stated(study, L))))
@@ -204,7 +204,9 @@ def _rate_axis(label: tuple[str, Node], loss: Slice, rate: float) -> Axis:
         harms = next((unit * k for k in factors if not loss(unit * k) <= before), 300 * unit)
         low, high = unit / 5, 1.3 * harms
         log = harms > 30 * unit
-    return Axis(label, low, 2 * high, log=True) if log and rate else Axis(label, 0, high)
+    if log and rate:
+        return Axis((*label, " (log scale)"), low, 2 * high, log=True)
+    return Axis(label, 0, high)
 
 
 def _above(curve: Sequence[tuple[float, float]], level: float) -> list[tuple[float, float]]:
@@ -219,11 +221,11 @@ def _above(curve: Sequence[tuple[float, float]], level: float) -> list[tuple[flo
     return [(crossing(run[0]), crossing(run[-1] + 1)) for run in places]
 
 
-def _until_it_escapes(path: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """A run that diverges would leave its first steps too small to see."""
+def _worth_showing(path: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """A run that diverges would leave its first steps too small to see, and one may stop."""
     first = math.dist(*path[:2]) if len(path) > 1 else 0
     for k, point in enumerate(path[2:], 2):
-        if not math.dist(path[0], point) <= 4 * k * first:
+        if point == path[k - 1] or not math.dist(path[0], point) <= 4 * k * first:
             return path[:k]
     return path
 
@@ -250,7 +252,7 @@ def _levels(heights: Sequence[Sequence[float]]) -> list[float]:
         return []
     picked = [ordered[int(share * len(ordered))] for share in evenly(0.08, 0.95, LEVELS)]
     picked = sorted({ordered[0], *picked})
-    gaps = [high - low for low, high in zip(picked, picked[1:], strict=False)]
+    gaps = [high - low for low, high in pairwise(picked)]
     rounded = {
         round(level, -math.floor(math.log10(gap / 4 or gap)))
         for level, gap in zip(picked[1:], gaps, strict=True)

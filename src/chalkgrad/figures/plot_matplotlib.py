@@ -75,7 +75,8 @@ def _mark(axes: "Axes", mark: Mark, bars: list[Bars]) -> None:
         case Bars():
             offset = 0.38 * (bars.index(mark) - (len(bars) - 1) / 2)
             places = [k + offset for k in range(len(mark.lengths))]
-            drawn = axes.barh(places, mark.lengths, 0.32, **style | {"color": face}, ec=colour)
+            style |= {"color": face, "edgecolor": colour}
+            drawn = axes.barh(places, mark.lengths, 0.32, **style)
             axes.bar_label(drawn, list(map(_text, mark.tags)), padding=3, fontsize="small")
         case Contours(xs, ys, heights, levels):
             for level in levels:

@@ -41,7 +41,7 @@ def share(axis: Axis, x: float) -> float:
 def ticks(axis: Axis, most: int) -> list[tuple[float, Content]]:
     """At most so many round values, or names, with their labels."""
     if axis.names:
-        return list(enumerate(axis.names))[:: -(-len(axis.names) // most)]
+        return [(k, axis.names[k]) for k in range(0, len(axis.names), -(-len(axis.names) // most))]
     if axis.log:
         first, last = math.ceil(math.log10(axis.low)), math.floor(math.log10(axis.high))
         powers = range(first, last + 1, max(1, -(-(last - first + 1) // most)))

@@ -64,7 +64,7 @@ class Study:
 
     def updated(self, entry: Entry) -> Entry | None:
         new = self.derivation.updated.get(entry.quantity)
-        return new and Entry(new, entry.index)
+        return Entry(new, entry.index) if new else None
 
     @property
     def loss(self) -> Entry:
@@ -81,8 +81,8 @@ class Study:
 
     def steepest(self, q: Quantity, count: int) -> list[Entry]:
         """The entries with the largest gradients."""
-        slopes = self.floats(self.derivation.gradients[q]).entries
-        places = heapq.nlargest(count, range(len(slopes)), key=lambda k: abs(slopes[k]))
+        slopes = [abs(float(x)) for x in self.floats(self.derivation.gradients[q]).entries]
+        places = heapq.nlargest(count, range(len(slopes)), key=slopes.__getitem__)
         return [Entry(q, divmod(k, q.shape[1])) for k in places]
 
     @cached_property
