@@ -54,7 +54,7 @@ class Value:
         )
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.tolist())
+        yield from self.tolist()
 
     def __len__(self) -> int:
         return len(self.tolist())
@@ -70,4 +70,5 @@ class Value:
         with working():
             value = shown.view.shown(q, self._value)
         numbers = grid(value.shape, False, lambda i, j: shown.numerals(value[i, j]))
-        return f"$\\displaystyle {latex(in_one_line(chain(shown.symbols.of(q), [(numbers, 'result')])), markdown=True)}$"
+        stated = in_one_line(chain(shown.symbols.of(q), [(numbers, "result")]))
+        return f"$\\displaystyle {latex(stated, markdown=True)}$"

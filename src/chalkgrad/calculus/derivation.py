@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from chalkgrad.calculus.expressions import Call, Expr, Op, Quantity, is_op, quantities, walk
+from chalkgrad.calculus.expressions import Expr, Quantity, quantities
 
 Phase = Literal["forward", "backward", "update"]
 
@@ -44,7 +44,8 @@ class Derivation:
     def givens(self) -> tuple[Quantity, ...]:
         """What no step computes: inputs, targets, parameters, settings and state."""
         read = [q for step in self.steps for q in step.reads if q.name not in self.step_of]
-        return tuple(dict.fromkeys([*self.parameters, *read]))
+        unread = [step.target.base for step in self.steps if step.target.base.kind == "input"]
+        return tuple(dict.fromkeys([*self.parameters, *read, *unread]))
 
     @cached_property
     def step_of(self) -> Mapping[str, Step]:
@@ -78,48 +79,3 @@ class Derivation:
                 kept.append(step)
                 needed.update(step.reads)
         return kept[::-1]
-
-
-def equation(target: Quantity, expression: Expr, place: str = "") -> Step:
-    """A forward step, with its rule and roles read from its form."""
-    rule, roles = _form(expression)
-    roles = {role: q for role, x in roles.items() if (q := plain_operand(x))}
-    return Step(target, expression, "forward", rule, roles, place=place)
-
-
-def plain_operand(x: Expr) -> Quantity | None:
-    """The quantity itself, seen through a transpose or the 1 that is appended for a bias."""
-    if is_op(x, "transpose") or (isinstance(x, Call) and x.name == "augment"):
-        return plain_operand(x.operands[0])
-    return x if isinstance(x, Quantity) else None
-
-
-def is_parameter(x: Expr) -> bool:
-    quantity = plain_operand(x)
-    return quantity is not None and quantity.kind == "parameter"
-
-
-def terms(x: Expr) -> list[Expr]:
-    """What a sum adds up, however it is bracketed."""
-    return [term for part in x.operands for term in terms(part)] if is_op(x, "add") else [x]
-
-
-def _form(x: Expr) -> tuple[str, dict[str, Expr]]:
-    for node in walk(x):
-        if isinstance(node, Call) and node.kind == "loss":
-            return "loss", dict(zip(("output", "target"), node.args, strict=False))
-    if isinstance(x, Call) and x.kind != "structure":
-        return "identity" if x.name == "linear" else x.kind, {"input": x.args[0]}
-    roles: dict[str, Expr] = {}
-    for term in reversed(terms(x)):
-        if is_op(term, "matmul") and any(map(is_parameter, term.operands)):
-            roles["input"], roles["weights"] = sorted(term.operands, key=is_parameter)
-        elif isinstance(term, Call) and term.kind == "structure":
-            operands = ("input", "weights") if term.name == "conv" else ("input",)
-            return term.name, roles | dict(zip(operands, term.args, strict=False))
-        elif is_parameter(term):
-            roles["bias"] = term
-    if "weights" in roles:
-        return "affine", roles
-    simple = isinstance(x, Op) and not any(a.operands and not plain_operand(a) for a in x.args)
-    return (x.name if simple and isinstance(x, Op) else "formula"), {}

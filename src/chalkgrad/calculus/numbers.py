@@ -7,6 +7,7 @@ for searches and plots, where speed matters and no digit is printed.
 
 import math
 import operator
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, getcontext
@@ -20,6 +21,7 @@ Vectors = Sequence[Sequence[Any]]
 
 ZERO, ONE = Fraction(0), Fraction(1)
 LONGEST_BITS = 333  # about 100 digits
+_THREAD = threading.local()
 
 
 class Undefined(ArithmeticError):
@@ -129,19 +131,27 @@ def _tanh(x: Precise) -> Precise:
     return ((1 - e) / (1 + e)).copy_sign(inexact(x))
 
 
+def _mpmath_context(digits: int) -> Any:
+    """One for each thread, as mpmath's functions change their context's precision as they run."""
+    if not hasattr(_THREAD, "mpmath"):
+        import mpmath
+
+        _THREAD.mpmath = mpmath.mp.clone()
+    _THREAD.mpmath.dps = digits
+    return _THREAD.mpmath
+
+
 def _from_mpmath(name: str, at_zero: Fraction | None) -> Callable[[Precise], Precise]:
     """A function that the decimal module lacks."""
 
     def function(x: Precise) -> Precise:
         if at_zero is not None and _is_exact_zero(x):
             return at_zero
-        import mpmath
-
         digits = getcontext().prec
-        with mpmath.workdps(digits + 5):
-            y = getattr(mpmath, name)(mpmath.mpf(str(inexact(x))))
-            vanishes = y and mpmath.mag(y) < -(10**15)  # past the exponents of a Decimal
-            return Decimal(0) if vanishes else +Decimal(mpmath.nstr(y, digits))
+        mp = _mpmath_context(digits + 5)
+        y = getattr(mp, name)(mp.mpf(str(inexact(x))))
+        vanishes = y and mp.mag(y) < -(10**15)  # past the exponents of a Decimal
+        return Decimal(0) if vanishes else +Decimal(mp.nstr(y, digits))
 
     return function
 

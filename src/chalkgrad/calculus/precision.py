@@ -27,7 +27,9 @@ class Unsettled(ArithmeticError):
 
 
 def working(digits: int = PRECISIONS[1]) -> AbstractContextManager[Context]:
-    """The decimal context for inexact numbers. An overflow gives infinity, so that 1/(1 + e^x) is 0."""
+    """The decimal context for inexact numbers. An overflow gives infinity, so that 1/(1 + e^x) is
+    0.
+    """
     return localcontext(Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN, traps=[]))
 
 

@@ -7,7 +7,8 @@ smaller than the thing that it belongs to, and then stands for itself repeated.
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from chalkgrad.calculus.algebra import over, plain_number, plus, power, times
+from chalkgrad.calculus.algebra import over, plain_number, plus, power, split, times
+from chalkgrad.calculus.arrays import Shape
 from chalkgrad.calculus.expressions import (
     Call,
     Const,
@@ -59,7 +60,7 @@ def _through_op(op: Op, g: Expr) -> Sequence[Expr]:
         # An operand that was repeated to fit collects the gradient of every copy.
         gradients = ENTRYWISE[op.name](g, op, *op.args)
         return [
-            d if a.shape == op.shape else total(spread(d, op.shape), a.shape)
+            d if a.shape == op.shape else _collected(d, op.shape, a.shape)
             for a, d in zip(op.args, gradients, strict=True)
         ]
     if op.name == "sum":
@@ -78,6 +79,11 @@ def _through_op(op: Op, g: Expr) -> Sequence[Expr]:
         case "gather":
             return list(_scattered(op, g))
     raise NotImplementedError(f"no rule for {op.name}")
+
+
+def _collected(d: Expr, repeated: Shape, shape: Shape) -> Expr:
+    coefficient, rest = split(d)
+    return times(coefficient, total(spread(rest or times(1), repeated), shape))
 
 
 def _scattered(op: Op, g: Expr) -> Iterator[Expr]:
@@ -99,7 +105,10 @@ def _through_call(call: Call, g: Expr, k: int) -> Expr:
     # Any other function is differentiated through its body, with a stand-in for the argument.
     argument = call.args[k]
     stand_in = Quantity("argument", argument.shape)
-    body = substitute(call.stable or call.body, {argument: stand_in})
+    shown = call.kind == "loss" and not (
+        isinstance(argument, Quantity) and argument.kind == "input"
+    )
+    body = substitute(call.body if shown else call.stable or call.body, {argument: stand_in})
     if call.kind == "structure":
         g = spread(g, call.shape)
     gradient = substitute(derivative(body, stand_in, g), {stand_in: argument})
@@ -107,7 +116,13 @@ def _through_call(call: Call, g: Expr, k: int) -> Expr:
     if call.kind != "structure":
         return gradient
     others = [a for a in call.args if a is not argument and a in walk(gradient)]
-    return Call(f"{call.name}-back", (g, *others), gradient, label=str(k))
+    if (call.name, k) == ("conv", 1):  # itself a convolution, with g as the kernel
+        return Call(
+            "conv-kernel", (*others, g), gradient, label=call.label.replace("stride", "dilation")
+        )
+    return Call(
+        f"{call.name}-back", (g, *others), gradient, label=call.label * (call.name == "conv")
+    )
 
 
 def paths(x: Expr, quantity: Quantity, g: Expr) -> Iterator[Expr]:

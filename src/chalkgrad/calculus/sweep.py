@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from chalkgrad.calculus.algebra import plus, times
-from chalkgrad.calculus.derivation import Step, is_parameter, plain_operand, terms
-from chalkgrad.calculus.expressions import Call, Expr, Quantity, is_op, spread, substitute, walk
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Call, Expr, Quantity, spread, substitute, walk
 from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.calculus.roles import part_played
 from chalkgrad.calculus.rules import derivative
 
 
@@ -39,7 +40,7 @@ def sweep(
     for equation in reversed(used):
         g = gradient(equation.target) if upstream or equation.target != last else times(1)
         if equation.rule in ("activation", "identity"):
-            steps.append(_local_derivative(equation, aside=equation.target in shortcuts))
+            steps.append(_local_derivative(equation, g, aside=equation.target in shortcuts))
         if equation.target in shortcuts:
             continue
         for q in filter(variables.__contains__, _operands(equation)):
@@ -60,9 +61,9 @@ def sweep(
 
 def _share(gradient: Quantity, q: Quantity, equation: Step, g: Expr) -> Step:
     """What one equation contributes to the gradient of its operand q."""
-    rule, roles = _part_played(q, equation)
+    rule, roles = part_played(q, equation)
     if rule in ("through-activation", "through-identity"):
-        roles["local"] = _local(equation)
+        roles["local"] = _local(equation, g)
         share = g if rule == "through-identity" else times(g, roles["local"])
     else:
         share = derivative(equation.expression, q, g)
@@ -87,19 +88,21 @@ def _summed(gradient: Quantity, shares: list[Step]) -> Iterator[Step]:
     yield Step(gradient, plus(*parts), "backward", "sum-of-paths")
 
 
-def _local(equation: Step) -> Quantity:
+def _local(equation: Step, g: Expr) -> Quantity:
+    """It is called dh/dz, unless h is the loss: then that is the name of the gradient."""
     h, z = equation.target, equation.roles["input"]
-    return z.derived(f"d{h.name}/d{z.name}", "local", via=h)
+    name = f"d{h.name}/d{z.name}" if isinstance(g, Quantity) else f"{h.name}'({z.name})"
+    return z.derived(name, "local", via=h)
 
 
-def _local_derivative(equation: Step, aside: bool) -> Step:
+def _local_derivative(equation: Step, g: Expr, aside: bool) -> Step:
     """f′(z), entry by entry."""
     f, h, z = equation.expression, equation.target, equation.roles["input"]
     assert isinstance(f, Call) and f.derivative
     slope = spread(substitute(f.derivative, {f: h}), z.shape)
     call = Call(f.name, (z,), slope, "derivative", label=f.label + "′")
     roles, aside = {"input": z, "output": h}, aside or equation.rule == "identity"
-    return Step(_local(equation), call, "backward", "local-derivative", roles, equation, aside)
+    return Step(_local(equation, g), call, "backward", "local-derivative", roles, equation, aside)
 
 
 def _shortcuts(equations: Sequence[Step], uses: Counter[Quantity]) -> dict[Quantity, Step]:
@@ -151,24 +154,3 @@ def _operands(equation: Step) -> list[Quantity]:
     """Parameters first, as textbooks do: a layer's own gradients, then the error passed back."""
     found = dict.fromkeys(x for x in walk(equation.expression) if isinstance(x, Quantity))
     return sorted(found, key=lambda q: q.kind != "parameter")
-
-
-def _part_played(q: Quantity, equation: Step) -> tuple[str, dict[str, Quantity]]:
-    """The name of the rule that gives q its share, and the roles of what that rule reads."""
-    roles = dict(equation.roles)
-    if equation.rule in ("activation", "identity", "softmax"):
-        return f"through-{equation.rule}", {"input": q, "output": equation.target}
-    if equation.rule == "loss":
-        by_role = {roles.get("output"): "error-signal", roles.get("target"): "target"}
-        return by_role.get(q, "penalty" if q.kind == "parameter" else "through-formula"), roles
-    if sum(x == q for x in walk(equation.expression)) == 1:
-        for term in terms(equation.expression):
-            if term == q and q.kind == "parameter" and "weights" in roles:
-                return "bias-gradient", roles
-            factors = [plain_operand(x) for x in term.operands] if is_op(term, "matmul") else []
-            if q in factors and (other := factors[1 - factors.index(q)]):
-                if is_parameter(q):
-                    return "weights-gradient", {"weights": q, "input": other}
-                if is_parameter(other):
-                    return "pass-back", {"weights": other, "input": q}
-    return f"through-{'add' if q in terms(equation.expression) else equation.rule}", roles

@@ -77,7 +77,8 @@ def _block(block: Block, width: float) -> Iterator[str]:
         yield r"\end{tabular}\end{center}"
     elif isinstance(block, Image):
         size = r"width=\linewidth,height=0.4\textheight,keepaspectratio"
-        yield rf"\begin{{center}}\includegraphics[{size}]{{{block.path}}}\\ \small {escaped(block.caption)}\end{{center}}"
+        yield rf"\begin{{center}}\includegraphics[{size}]{{{block.path}}}\\"
+        yield rf"\small {escaped(block.caption)}\end{{center}}"
     else:
         for rows in aligned(block, width):
             yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")

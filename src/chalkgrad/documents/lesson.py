@@ -76,12 +76,19 @@ class _UpdateBuilder:
     def _samples(self) -> Card:
         given = [q for q in self.derivation.givens if q.kind in ("input", "target")]
         rows, count = self.worked.rows, self.shown.problem.schedule.count
-        which = "the sample" if count == 1 else "all the samples"
+        which = "the one sample" if count == 1 else f"all {count:,} samples at once"
         if len(rows) < count:
-            which = f"sample{'s' * (len(rows) > 1)} {', '.join(str(k + 1) for k in rows[:8])}{', …' * (len(rows) > 8)} of {count:,}"
+            which = (
+                f"sample{'s' * (len(rows) > 1)} "
+                f"{', '.join(str(k + 1) for k in rows[:8])}{', …' * (len(rows) > 8)} of "
+                f"{count:,}"
+            )
         why = f"This step works on {which}."
         if self.update and self.update - 1 not in self.shown.shown_updates:
-            why = f"The steps in between go the same way; this one starts from their parameters, and works on {which}."
+            why = (
+                "The steps in between go the same way; this one starts from their parameters, "
+                f"and works on {which}."
+            )
         return Card(
             ("Input and target" if len(given) > 1 else "Input",),
             (why,),
@@ -102,6 +109,13 @@ class _UpdateBuilder:
         if self.numbers:
             settings = [self.writer.given(LEARNING_RATE), *constants(general, self.writer)]
             blocks.append(Statements(tuple(settings)))
+        if not self.shown.problem.steps_done and any(
+            q.kind == "state" for s in general for q in s.reads
+        ):
+            start = self.shown.numerals(self.shown.problem.optimizer.starting_state())
+            blocks.append(
+                Paragraph(prose("What the optimiser remembers starts at {start}.", start=start))
+            )
         if any(STEP_COUNT in step.reads for step in general):
             blocks.append(
                 Paragraph(
@@ -111,9 +125,15 @@ class _UpdateBuilder:
                     )
                 )
             )
-        why = "Every parameter {theta} moves against its gradient, the direction in which {L} grows, scaled by the learning rate {rate}."
+        why = (
+            "Every parameter {theta} moves against its gradient, the direction in which {L} "
+            "grows, scaled by the learning rate {rate}."
+        )
         if len(general) > 1:
-            why = "Every parameter {theta} follows these formulas, entry by entry, with the learning rate {rate}."
+            why = (
+                "Every parameter {theta} follows these formulas, entry by entry, with the "
+                "learning rate {rate}."
+            )
         text = prose(why, theta=Name("θ"), L=loss, rate=self.shown.symbols.of(LEARNING_RATE))
         return Card((f"The rule of {self.shown.problem.optimizer.title}",), text, tuple(blocks))
 
@@ -129,7 +149,7 @@ class _UpdateBuilder:
         return Card(*wording(step, self.shown.symbols, not singly), tuple(blocks), step)
 
     def _reminder(self, step: Step) -> Iterator[Block]:
-        """The derivative's definition where it first appears, or the equation being differentiated."""
+        """A derivative's definition, the first time; or else the equation being differentiated."""
         if self.update or not step.equation:
             return
         call, symbols = step.equation.expression, self.shown.symbols
@@ -147,12 +167,17 @@ class _UpdateBuilder:
         yield (whole := self.writer.whole(step))
         q = step.target
         copied = step.rule in ("frozen", "given", "unused", "local-derivative")
-        if (
-            self.numbers
-            and q.shape[0] * q.shape[1] > SHORT_ENTRIES
-            and not copied
-            and len(whole.links) > 1
-        ):
+        worked = q.shape == (1, 1) or any(link.kind == "arithmetic" for link in whole.links)
+        if not self.numbers or copied or worked:
+            return
+        if "conv" in step.rule and q.shape[0] * q.shape[1] <= SHORT_ENTRIES:
+            yield Paragraph(("Entry by entry:",))
+            yield from (
+                self.writer.brief(step, (i, j))
+                for i in range(q.shape[0])
+                for j in range(q.shape[1])
+            )
+        else:
             # An entry that is not zero shows the arithmetic best.
             k = next((k for k, x in enumerate(self.writer.values[q.name].entries) if x), 0)
             if len((example := self.writer.brief(step, divmod(k, q.shape[1]))).links) > 1:

@@ -22,7 +22,8 @@ STYLES = {
     "symbols": "the formulas alone, without numbers",
 }
 IN_FULL = 10
-"""Of more updates than this, the first two and the last are written out, unless all are asked for."""
+"""Of more updates than this, the first two and the last are written out, unless all are asked for.
+"""
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Presentation:
         assert self.solution.after is not None
         derivation = self.solution.updates[-1].derivation
         return Writer(
-            self.symbols,
+            Symbols(self.view, after=True),
             self.numerals,
             derivation,
             self.solution.after,
@@ -93,7 +94,7 @@ class Presentation:
         )
 
 
-def entry_named(problem: Problem, text: str) -> Entry:
+def entry_named(problem: Problem, text: str, where: str = "focus") -> Entry:
     """A parameter's entry from its typed name, such as `W1[2,1]`, in the problem's layout."""
     match = re.fullmatch(
         r"\s*(\w+)\s*(?:[\[(]\s*([0-9]{1,9})\s*(?:(?:,|\]\[)\s*([0-9]{1,9})\s*)?[\])])?\s*", text
@@ -108,8 +109,8 @@ def entry_named(problem: Problem, text: str) -> Entry:
             if problem.backward
             else "needs a gradient, so give y"
         )
-        raise InputError(f"focus is {fields.shown(text)}, but {need}.")
-    q = candidates.get(match[1]) or candidates[fields.choice(match[1], "focus", candidates)]
+        raise InputError(f"{where} is {fields.shown(text)}, but {need}.")
+    q = candidates.get(match[1]) or candidates[fields.choice(match[1], where, candidates)]
     shape = (q.shape[::-1] if problem.transposed(q) else q.shape)[2 - q.rank :]
     places = [int(k) for k in match.groups()[1:] if k] or (
         [1] * q.rank if q.shape == (1, 1) else []
@@ -122,7 +123,8 @@ def entry_named(problem: Problem, text: str) -> Entry:
             for at in ([1] * q.rank, shape)
         )
         raise InputError(
-            f"focus is {fields.shown(text)}, but the entries of {q.name} go from {first} to {last}."
+            f"{where} is {fields.shown(text)}, but the entries of {q.name} go from "
+            f"{first} to {last}."
         )
     i, j = [0, 0, *(k - 1 for k in places)][-2:]
     return Entry(q, (j, i) if problem.transposed(q) else (i, j))

@@ -44,7 +44,8 @@ def on_activations(writer: Writer) -> Iterator[Prose]:
                 writer,
                 z,
                 dead,
-                f"{activation.label} is dead at {{at}}: its input is negative, so no gradient gets through, and {follows}.",
+                f"{activation.label} is dead at {{at}}: its input is negative, so no "
+                f"gradient gets through, and {follows}.",
             )
             kinks = [at for at in places if not sums[at]]
             slope = writer.numerals(slopes[kinks[0]]) if kinks else ""
@@ -52,7 +53,9 @@ def on_activations(writer: Writer) -> Iterator[Prose]:
                 writer,
                 z,
                 kinks,
-                f"{activation.label} is exactly at its kink at {{at}}, where it has no true slope; {{slope}} is used, as in PyTorch, and a book that uses 1 gets other gradients.",
+                f"{activation.label} is exactly at its kink at {{at}}, where it has no true "
+                f"slope; {{slope}} is used, as in PyTorch, and a book that uses 1 gets "
+                "other gradients.",
                 slope,
             )
         if activation.saturates:
@@ -66,7 +69,8 @@ def on_activations(writer: Writer) -> Iterator[Prose]:
                 writer,
                 z,
                 flat,
-                f"The {activation.name} is saturated at {{at}}: its slope is below {SATURATED}, {'but' if step.aside else 'so'} {follows}.",
+                f"The {activation.name} is saturated at {{at}}: its slope is below "
+                f"{SATURATED}, {'but' if step.aside else 'so'} {follows}.",
             )
 
 
@@ -87,7 +91,8 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
     """What needs saying beside one step's numbers."""
     if any(isinstance(x, Decimal) and not x for x in writer.values[step.target.name].entries):
         yield prose(
-            "A 0 after {about} is below working precision: it may be zero, or too small to compute.",
+            "A 0 after {about} is below working precision: it may be zero, or "
+            "too small to compute.",
             about=Sign("≈"),
         )
     if step.equation is None or step.target.kind == "local":
@@ -101,7 +106,8 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             )
         ):
             yield (
-                "A window has a tie for its maximum: the first of the tied entries, row by row, gets the whole gradient.",
+                "A window has a tie for its maximum: the first of the tied entries, row by "
+                "row, gets the whole gradient.",
             )
         elif is_op(x, "max", "min", "largest") and _ties(x, writer):
             yield ("There is a tie here: the tied values share the gradient equally.",)

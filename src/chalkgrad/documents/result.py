@@ -96,7 +96,10 @@ def _verdict(shown: Presentation, loss: Quantity) -> Prose:
         cause = (
             "it overshot, so try a smaller learning rate"
             if plain_descent
-            else "a smaller learning rate may help, though an optimiser's other terms can also carry it uphill"
+            else (
+                "a smaller learning rate may help, though an optimiser's other terms can "
+                "also carry it uphill"
+            )
         )
         return (
             f"The loss rose. {step} went too far: {cause}.".replace(
@@ -134,7 +137,8 @@ def _losses(shown: Presentation, loss: Quantity) -> Iterator[Block]:
     if shown.problem.schedule.per_epoch > 1 and count > 1:
         yield Paragraph(
             (
-                "Each loss is that of its own step's batch, so only the last two rows compare like with like.",
+                "Each loss is that of its own step's batch, so only the last two rows "
+                "compare like with like.",
             )
         )
     for step in updates[-1].derivation.needed_for([loss])[-1:]:

@@ -123,7 +123,10 @@ def _task(shown: Presentation) -> Prose:
     if problem.backward:
         goal = "find the gradients" if derivation.loss else "carry a given gradient back through it"
     if problem.learning_rate is not None:
-        goal = f"take {'one step' if count == 1 else counted(count, 'step')} of {problem.optimizer.title}"
+        goal = (
+            f"take {'one step' if count == 1 else counted(count, 'step')} of "
+            f"{problem.optimizer.title}"
+        )
     if not problem.network:
         return (f"The model is given by its equations, and the task is to {goal}.",)
     x, y = (
@@ -148,7 +151,8 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
     if problem.network:
         holds = "one neuron's weights" if problem.layout == "Wx" else "the weights from one input"
         yield (
-            f"Layout {problem.layout}{default('layout')}: each row of a weight matrix holds {holds}.",
+            f"Layout {problem.layout}{default('layout')}: each row of a weight "
+            f"matrix holds {holds}.",
         )
         yield from _layer_assumptions(problem)
         if schedule.count == 1:
@@ -179,17 +183,18 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
                 else "the sum over the batch"
             )
             yield prose(f"Reduction{default('reduction')}: the loss is {how}.", m=Name("m"))
-        if problem.samples and problem.samples.classes:
-            yield (
-                f"Classes, in output order: {', '.join(problem.samples.classes[:20])}{', …' if problem.samples.classes[20:] else '.'}",
-            )
+        if problem.samples and (classes := problem.samples.classes):
+            end = ", …" if classes[20:] else "."
+            yield (f"Classes, in output order: {', '.join(classes[:20])}{end}",)
     elif any(q.rank == 1 for q in problem.derivation().quantities.values()):
         yield (
-            f"Vectors are written as {'columns' if shown.view.columns else 'rows'}, and entries count from 1.",
+            f"Vectors are written as {'columns' if shown.view.columns else 'rows'}, and "
+            "entries count from 1.",
         )
     if problem.learning_rate is not None:
         yield (
-            f"Optimiser{default('optimizer')}: {problem.optimizer.title}. All gradients are found before any parameter changes.",
+            f"Optimiser{default('optimizer')}: {problem.optimizer.title}. All gradients are "
+            "found before any parameter changes.",
         )
     if problem.frozen:
         yield (f"Frozen, so not updated: {', '.join(sorted(problem.frozen))}.",)
@@ -200,7 +205,8 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
         and problem.objective.reduction == "mean"
     ):
         yield prose(
-            "Notation: {d} leaves out the batch's {mean}, which enters the gradients of the parameters.",
+            "Notation: {d} leaves out the batch's {mean}, which enters the gradients "
+            "of the parameters.",
             d=row(Name("d"), Name("Z")),
             mean=shown.symbols.constant(BATCH_MEAN),
         )
@@ -212,11 +218,13 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
         )
     if shown.options.round_as_you_go:
         yield (
-            f"Numbers: each result is rounded to {counted(shown.options.digits, 'place')} (more if it is small) before it is used, as with a calculator.",
+            f"Numbers: each result is rounded to {counted(shown.options.digits, 'place')} "
+            "(more if it is small) before it is used, as with a calculator.",
         )
     elif shown.options.style != "symbols":
         yield prose(
-            "Numbers: {equals} is exact and {about} is rounded. Later steps use the unrounded values.",
+            "Numbers: {equals} is exact and {about} is rounded. Later steps use "
+            "the unrounded values.",
             equals=Sign("="),
             about=Sign("≈"),
         )
@@ -227,8 +235,14 @@ def _layer_assumptions(problem: Problem) -> Iterator[Prose]:
     side = "column" if problem.layout == "Wx" else "row"
     kinds = {
         "none": "No bias",
-        "first": f"The bias is the first {side} of the weights, which meets an input of 1 (nobias drops it),",
-        "last": f"The bias is the last {side} of the weights, which meets an input of 1 (nobias drops it),",
+        "first": (
+            f"The bias is the first {side} of the weights, which meets an input of 1 "
+            "(nobias drops it),"
+        ),
+        "last": (
+            f"The bias is the last {side} of the weights, which meets an input of 1 "
+            "(nobias drops it),"
+        ),
         "drawn": f"The starting values are drawn at random, with seed {problem.seed},",
     }
     for kind, text in kinds.items():

@@ -76,7 +76,7 @@ def block_lines(block: Block, width: int, colour: bool) -> Iterator[str]:
 
 def _chain(chain: Chain, width: int, colour: bool) -> list[Box]:
     left = box(chain.left, colour)
-    drawn = []
+    drawn: list[Box] = []
     for line in lines(chain, width, terminal.width):
         relation = Box.of(f" {line.link.relation} " if line.link else "   ")
         drawn.append(

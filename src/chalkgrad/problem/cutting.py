@@ -61,7 +61,7 @@ class Names:
     """Short names that are not in use, in any letter case."""
 
     def __init__(self, taken: Iterable[str], gates: bool) -> None:
-        """With `gates`, several activations share no numbering, so each z is named after its own."""
+        """With `gates`, there are many activations, and each z is named after its own."""
         self.gates = gates
         self.taken = {name.lower() for name in taken}
         self.numbered = (f"u{n}" for n in count(1))

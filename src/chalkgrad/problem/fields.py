@@ -137,7 +137,8 @@ def array(value: Any, where: str) -> tuple[Array, int]:
             )
         if len(row) != len(rows[0]):
             raise InputError(
-                f"{where} is ragged: row 1 has {counted(len(rows[0]), 'entry')}, but row {i} has {len(row)}. "
+                f"{where} is ragged: row 1 has {counted(len(rows[0]), 'entry')}, but row "
+                f"{i} has {len(row)}. "
                 "Give every row the same length."
             )
     if not rows[0]:
@@ -164,7 +165,8 @@ def choice(value: Any, where: str, options: Iterable[str]) -> str:
     names = {folded(option): option for option in options}
     if not isinstance(value, str) or folded(value) not in names:
         raise InputError(
-            f"{where} is {shown(value)}, which is unknown. {suggestion(shown(value).strip(chr(34)), names.values())}"
+            f"{where} is {shown(value)}, which is unknown. "
+            f"{suggestion(shown(value).strip(chr(34)), names.values())}"
         )
     return names[folded(value)]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from chalkgrad import limits
@@ -36,7 +37,10 @@ def read_layers(value: Any, layout: str) -> list[LayerSpec]:
             f"layers is {fields.shown(value)}, but must be from 1 to {limits.LAYERS} tables, "
             "each starting with the line [[layers]]."
         )
-    return [_layer(table, f"layer {n}", layout) for n, table in enumerate(tables, 1)]
+    specs = [_layer(table, f"layer {n}", layout) for n, table in enumerate(tables, 1)]
+    for n, (below, spec) in enumerate(pairwise(specs), 2):  # before y is read against the last
+        _refuse_misfit(spec, n, below.size, layout)
+    return specs
 
 
 def refuse_misplaced(table: Mapping[str, Any], where: str, header: str) -> None:
@@ -45,7 +49,8 @@ def refuse_misplaced(table: Mapping[str, Any], where: str, header: str) -> None:
     for key in table:
         if fields.folded(key) in top:
             raise InputError(
-                f"{where} has the key {key}, which belongs to the whole problem. Move it above {header}."
+                f"{where} has the key {key}, which belongs to the whole problem. Move "
+                f"it above {header}."
             )
 
 
@@ -70,14 +75,16 @@ def _layer(value: Any, where: str, layout: str) -> LayerSpec:
         W = W.transposed() if layout == "Wx" or rank < 2 else W  # a flat list is one neuron
         if size not in (0, W.shape[1]):
             raise InputError(
-                f"{where} has size = {size}, but weights for {counted(W.shape[1], 'neuron')}. Remove size."
+                f"{where} has size = {size}, but weights for "
+                f"{counted(W.shape[1], 'neuron')}. Remove size."
             )
         if bias == "own":
             raise InputError(f"{where}: bias is true. Give its values, such as bias = 0.")
         size = W.shape[1]
     elif not size:
         raise InputError(
-            f"{where} has neither weights nor size. Give its weights, or size = 3 for three random neurons."
+            f"{where} has neither weights nor size. Give its weights, or size = 3 for "
+            "three random neurons."
         )
     if bias != "given":
         return LayerSpec(size, activation, bias, W)
@@ -111,28 +118,30 @@ def _other_layout(layout: str) -> str:
     return 'If each row is a neuron, set layout = "Wx".'
 
 
+def _refuse_misfit(spec: LayerSpec, n: int, inputs: int, layout: str) -> None:
+    if spec.inputs is None or spec.inputs == inputs:
+        return
+    below = f"layer {n - 1} has {counted(inputs, 'neuron')}"
+    remedy = "Give each neuron one weight per input."
+    if spec.size == inputs:
+        remedy = _other_layout(layout)
+    elif spec.inputs == inputs + 1 and spec.bias == "none":
+        remedy = 'If one of them is the bias, set bias = "first" or "last".'
+    elif spec.inputs == n == 1:
+        remedy = "If x is a batch, write a row per sample, such as [[1], [2]]."
+    raise InputError(
+        f"layer {n} has {counted(spec.inputs, 'weight')} per neuron, but "
+        f"{below if n > 1 else 'x has ' + counted(inputs, 'entry')}. {remedy}"
+    )
+
+
 def fit(
     specs: list[LayerSpec], inputs: int, layout: str, seed: int
 ) -> tuple[Network, dict[str, Array]]:
     """The network and its starting values, once every shape fits."""
     layers: list[Layer] = []
     for n, spec in enumerate(specs, 1):
-        if spec.inputs not in (None, inputs):
-            below = (
-                f"layer {n - 1} has {counted(inputs, 'neuron')}"
-                if layers
-                else f"x has {counted(inputs, 'entry')}"
-            )
-            remedy = "Give each neuron one weight per input."
-            if spec.size == inputs:
-                remedy = _other_layout(layout)
-            elif spec.inputs == inputs + 1 and spec.bias == "none":
-                remedy = 'If one of them is the bias, set bias = "first" or "last".'
-            elif spec.inputs == 1 and not layers:
-                remedy = "If x is a batch, write a row per sample, such as [[1], [2]]."
-            raise InputError(
-                f"layer {n} has {counted(spec.inputs or 0, 'weight')} per neuron, but {below}. {remedy}"
-            )
+        _refuse_misfit(spec, n, inputs, layout)
         layers.append(Layer(n, inputs, spec.size, spec.activation, spec.bias, drawn=spec.W is None))
         inputs = spec.size
 

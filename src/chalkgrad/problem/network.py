@@ -9,8 +9,9 @@ from functools import cached_property
 from chalkgrad.calculus import structure
 from chalkgrad.calculus.activations import Activation
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.calculus.derivation import Step, equation
+from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Expr, Kind, Quantity
+from chalkgrad.calculus.roles import equation
 from chalkgrad.problem.objective import Objective
 from chalkgrad.randomness import Purpose, draw_below, stream_key
 

@@ -26,7 +26,9 @@ class Objective:
     def penalised(self, loss: Expr, weights: Sequence[Expr]) -> Expr:
         terms = [loss]
         if self.l2 and weights:
-            terms.append(Const(self.l2, "lambda") / 2 * plus(*(total(w**2) for w in weights)))
+            terms.append(
+                Fraction(1, 2) * Const(self.l2, "lambda") * plus(*(total(w**2) for w in weights))
+            )
         if self.l1 and weights:
             terms.append(
                 Const(self.l1, "lambda_1") * plus(*(total(apply("abs", w)) for w in weights))

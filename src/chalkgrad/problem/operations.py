@@ -72,7 +72,8 @@ def product(a: Term, b: Term) -> Term:
         return Term(a.expr.T @ b.expr, 2)
     inner = b.shape[1] if b.rank == 1 else b.shape[0]
     raise Misfit(
-        f"{a} @ {b} does not fit: the inner sizes are {a.shape[1]} and {inner}. Is a transpose missing?"
+        f"{a} @ {b} does not fit: the inner sizes are {a.shape[1]} and {inner}. Is "
+        "a transpose missing?"
     )
 
 

@@ -11,7 +11,7 @@ from chalkgrad import limits
 from chalkgrad.calculus.activations import ACTIVATIONS, Activation
 from chalkgrad.calculus.algebra import times
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.calculus.derivation import Step, equation, terms
+from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import (
     Const,
     Expr,
@@ -23,6 +23,7 @@ from chalkgrad.calculus.expressions import (
     walk,
 )
 from chalkgrad.calculus.losses import LOSSES, Loss
+from chalkgrad.calculus.roles import equation, terms
 from chalkgrad.calculus.rules import derivative
 from chalkgrad.errors import InputError, suggestion
 from chalkgrad.problem import cutting, fields, operations
@@ -91,7 +92,8 @@ def read_program(keys: Mapping[str, Any], objective: Objective) -> tuple[Program
         raise pointing(
             last.place,
             f"the last line is the loss, which must be one number, but {last.target.name} is "
-            f"{Term(last.target, last.target.rank)}. Add a line such as L = sum({last.target.name}), or give upstream.",
+            f"{Term(last.target, last.target.rank)}. Add a line such as L = "
+            f"sum({last.target.name}), or give upstream.",
         )
     if objective.l1 or objective.l2:
         steps[-1] = equation(
@@ -189,7 +191,7 @@ class _Builder:
 
     def _indexed(self, node: Node, bracket: Token, *indices: Token) -> Term:
         places = [operations.constant(self._number(index), "an index") for index in indices]
-        return operations.indexed(*self.operands([node], "index"), indices=places)
+        return operations.indexed(self.operands([node], "index")[0], places)
 
     def _binary(self, left: Node, sign: Token, right: Node) -> Term:
         if sign == "^" and right.children == ["T"] and "T" not in self.scope:
@@ -215,8 +217,9 @@ class _Builder:
                 else suggestion(name, known)
             )
             raise Misfit(f'"{name}" is not a function. {hint}')
-        self.rows |= name.lower().startswith(("conv", "maxpool", "avgpool", "max_pool", "avg_pool"))
         args = self.operands([node for node in nodes if node.data != "option"], name.lower())
+        slides = fields.folded(name).startswith(("conv", "maxpool", "avgpool"))
+        self.rows |= slides and any(term.rank == 1 for term in args)
         options = {
             str(key): self.build(value)
             for key, value in (node.children for node in nodes if node.data == "option")
@@ -261,7 +264,7 @@ class _Cutter(_Builder):
         activation = operation != "exp" and fields.look_up(operation, ACTIVATIONS) is not None
         for k, term in enumerate(found):
             others = [other.expr for other in found if other is not term]
-            # A named function is applied to a name, so that its derivative has something to be "by".
+            # An activation is applied to a name, by which it can be differentiated.
             must = k == 0 and activation and not isinstance(term.expr, Quantity)
             divisor = operation == "div" and k == 1 and not cutting.is_constant(term.expr)
             if must or not cutting.stays(term.expr, operation, [term.expr] if divisor else others):
@@ -278,7 +281,10 @@ class _Cutter(_Builder):
     def unknown(self, name: str) -> str:
         if name in self.targets:
             return f'"{name}" is used before it is defined. Move its equation up.'
-        return f'"{name}" is unknown. Give it a value under [inputs] or [parameters]. {suggestion(name, self.scope)}'
+        return (
+            f'"{name}" is unknown. Give it a value under [inputs] or [parameters]. '
+            f"{suggestion(name, self.scope)}"
+        )
 
     def loss(self, loss: Loss, *terms: Term, **options: Term) -> Term:
         p, *target = terms

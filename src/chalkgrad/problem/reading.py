@@ -52,7 +52,8 @@ def load(source: PathLike, overrides: Mapping[str, Any] | None = None) -> Proble
         if fields.folded(str(source)) not in bundled:
             near = [*examples(), *(str(file) for file in path.parent.glob("*.toml"))]
             raise InputError(
-                f"{source}: there is no such file or bundled example. {suggestion(str(source), near)}"
+                f"{source}: there is no such file or bundled example. "
+                f"{suggestion(str(source), near)}"
             )
         path = bundled[fields.folded(str(source))]
     keys = parse(read_text(path, limits.FILE_BYTES), str(source))
@@ -94,12 +95,18 @@ def _typo(text: str, number: int, complaint: str) -> str:
     keys = (re.match(r'\s*"?([\w-]{1,40})"?\s*[=:]', earlier[:200]) for earlier in reversed(lines))
     key = next((f", {match[1]}" for match in keys if match), "")
     if complaint.startswith(("Cannot overwrite", "Cannot declare")):
-        return f"line {number}{key}: this is given twice. Keep one; each layer starts with its own [[layers]]."
+        return (
+            f"line {number}{key}: this is given twice. Keep one; each layer starts with "
+            "its own [[layers]]."
+        )
     for pattern, remedy in _TYPOS:
         if found := re.search(pattern, line):
             return f"line {number}{key}: {found[0].strip()} {remedy}"
     remedy = "Write key = value, and check the brackets, commas and quotes up to here."
-    return f"line {number}{key}: cannot read {fields.shown(line.strip())} ({complaint.lower()}). {remedy}"
+    return (
+        f"line {number}{key}: cannot read {fields.shown(line.strip())} "
+        f"({complaint.lower()}). {remedy}"
+    )
 
 
 def assignments(pairs: Iterable[str]) -> dict[str, Any]:
@@ -109,7 +116,8 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals or not key.strip():
             raise InputError(
-                f"{fields.shown(pair)} is not an assignment. Write key=value, such as learning_rate=0.5."
+                f"{fields.shown(pair)} is not an assignment. Write key=value, such as "
+                "learning_rate=0.5."
             )
         try:
             found[key.strip()] = (

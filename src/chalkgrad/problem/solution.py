@@ -84,7 +84,8 @@ def solve(problem: Problem, steps: int = 1, round_to: int | None = None) -> Solu
         raise _failure(problem, failure, len(run), steps, round_to) from None
     except Unsettled as failure:
         raise problem.error(
-            f"in step {numbers[min(failure.index, steps - 1)]}, {failure}: it depends too sharply on rounding. "
+            f"in step {numbers[min(failure.index, steps - 1)]}, {failure}: it depends too "
+            "sharply on rounding. "
             "Ask for fewer steps, or lower the learning_rate."
         ) from None
     updates = tuple(map(Worked, numbers, rows, derivations, run))
@@ -111,8 +112,10 @@ def _refuse_too_much(problem: Problem, steps: int) -> int:
                 work += steps * part.shape[0] * part.shape[1] * inner
     if work > limits.WORK or kept > limits.VALUES:
         raise problem.error(
-            f"this takes {work:,} operations and makes {kept:,} numbers; the limits for exact work are "
-            f"{limits.WORK:,} and {limits.VALUES:,}. Ask for fewer steps or a smaller batch_size, or use train."
+            f"this takes {work:,} operations and makes {kept:,} numbers; the limits "
+            "for exact work are "
+            f"{limits.WORK:,} and {limits.VALUES:,}. Ask for fewer steps or a smaller "
+            "batch_size, or use train."
         )
     return work
 
@@ -139,7 +142,8 @@ def _check_losses(problem: Problem, derivation: Derivation, givens: Values) -> N
                 for x in p.entries if loss.partner else ():
                     if not 0 <= x <= 1:
                         raise InputError(
-                            f"{loss.name} needs probabilities, but gets {plain(x)}. Apply {loss.partner} first."
+                            f"{loss.name} needs probabilities, but gets {plain(x)}. Apply "
+                            f"{loss.partner} first."
                         )
             except InputError as error:
                 raise _at(problem, step, str(error)) from None

@@ -42,7 +42,10 @@ class Line:
             child for node in level for child in node.children if isinstance(child, Tree)
         ]:
             if (depth := depth + 1) > deepest:
-                message = f"operations are nested deeper than the limit of {deepest}. Name some of the parts."
+                message = (
+                    f"operations are nested deeper than the limit of {deepest}. Name "
+                    "some of the parts."
+                )
                 raise self.error(first_token(level[0]), message)
         return tree
 

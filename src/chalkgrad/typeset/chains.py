@@ -25,6 +25,7 @@ from chalkgrad.calculus.paths import Factor, Path, few_paths
 from chalkgrad.calculus.precision import working
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.typeset.formulas import MOST_TERMS, Formulas
+from chalkgrad.typeset.measure import ems
 from chalkgrad.typeset.numerals import Numerals, grid, shown_places
 from chalkgrad.typeset.plain import plain
 from chalkgrad.typeset.symbols import Symbols
@@ -32,8 +33,8 @@ from chalkgrad.typeset.tree import Marked, Node, Num, Sign, descendants, is_exac
 
 LinkKind = Literal["chain rule", "formula", "numbers", "arithmetic", "result"]
 MOST_PATHS = 6
-SHORT_ENTRIES, SHORT_NUMBERS = 12, 48
-"""Arithmetic is written out for a result of so many entries, if it takes so many numbers."""
+SHORT_ENTRIES, SHORT_EMS, SHORT_NODES = 12, 29, 200
+"""Arithmetic is written out for a result of so many entries, if it is so wide or so long."""
 
 
 @dataclass(frozen=True)
@@ -132,12 +133,12 @@ class Writer:
             written = grid(
                 q.shape, flipped, lambda i, j: self.in_numbers(self.arithmetic(step, (i, j)))
             )
-            if sum(isinstance(node, Marked) for node in descendants(written)) <= SHORT_NUMBERS:
+            if ems(written) <= SHORT_EMS:
                 parts.append((written, "arithmetic"))
         return self._ended(self.symbols.of(q), parts, self.value(q), step, None)
 
     def single(self, step: Step, index: tuple[int, int]) -> Chain:
-        """One entry of the step. A parameter's gradient is traced along every path from the loss."""
+        """One entry. A parameter's gradient is traced along every path from the loss."""
         q, parts = step.target, list[tuple[Node, LinkKind]]()
         traced = self.paths(Entry(q, index)) if step.equation or step.rule == "sum-of-paths" else []
         if traced and q.kind != "local" and self.view.scale(q) == 1:
@@ -172,9 +173,8 @@ class Writer:
 
         def derivative(factor: Factor) -> Node:
             top, bottom = factor.top, factor.bottom
-            return self.symbols.derivative(
-                top and top.quantity, bottom.quantity, top and top.index, bottom.index
-            )
+            above, at = (top.quantity, top.index) if top else (None, None)
+            return self.symbols.derivative(above, bottom.quantity, at, bottom.index)
 
         places = shown_places(len(paths), MOST_TERMS)
         return joined(
@@ -183,7 +183,7 @@ class Writer:
         )
 
     def arithmetic(self, step: Step, index: tuple[int, int]) -> Expr:
-        """The formula of single numbers that makes one entry. Its `Entry` leaves are its sources."""
+        """The formula of single numbers that makes one entry. Its leaves are the sources."""
         return self.resolved(self._entry(step, index))
 
     def resolved(self, x: Expr) -> Expr:
@@ -201,7 +201,9 @@ class Writer:
         return without_zeros_and_ones(rewrite(x, resolve) if cases else x)
 
     def _factor(self, factor: Factor) -> Expr:
-        """A path's factor as a true derivative, where the notation writes gradients to another scale."""
+        """A path's factor as a true derivative, where the notation writes gradients to another
+        scale.
+        """
         x = factor.formula
         scale = self.view.scale(x.quantity) if isinstance(x, Entry) else 1
         return x if scale == 1 else times(-1, x) if scale == -1 else x / scale
@@ -240,7 +242,7 @@ class Writer:
 
         parts: list[tuple[Node, LinkKind]] = [(self.in_numbers(x), "arithmetic")]
         terms = x.operands if is_op(x, "add") else ()
-        if len(terms) > MOST_TERMS or sum(1 for _ in walk(x)) > 4 * SHORT_NUMBERS:
+        if len(terms) > MOST_TERMS or sum(1 for _ in walk(x)) > SHORT_NODES:
             return parts if terms else []
         try:
             simpler = (

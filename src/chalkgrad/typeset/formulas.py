@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from chalkgrad.calculus.algebra import plain_number
 from chalkgrad.calculus.digits import whole_decimal
-from chalkgrad.calculus.expressions import Call, Const, Entry, Expr, Op, Quantity, is_op
+from chalkgrad.calculus.expressions import Call, Const, Entry, Expr, Op, Quantity, is_op, log, walk
 from chalkgrad.problem.objective import BATCH_MEAN
 from chalkgrad.typeset.numerals import Numerals, fraction, grid, shown_places
 from chalkgrad.typeset.symbols import Symbols
@@ -15,6 +15,7 @@ from chalkgrad.typeset.tree import (
     Cases,
     Fenced,
     Frac,
+    Marked,
     Matrix,
     Name,
     Node,
@@ -33,11 +34,25 @@ from chalkgrad.typeset.tree import (
 
 MOST_TERMS = 10
 FUNCTION_NAMES = {
-    "log": "ln", "normal-cdf": "Φ", "normal-pdf": "φ", "largest": "max", "avgpool": "avgpool",
-    "is-largest": "ismax", "weights": "nobias", "maxpool-back": "unpool", "avgpool-back": "unpool",
-    "flatten-back": "reshape", "concat-back": "part", "stack-back": "part", "augment-back": "nobias",
-    "weights-back": "pad", "row-back": "pad", "pick-back": "pad", "conv-back": "convback",
-}  # fmt: skip
+    "log": "ln",
+    "normal-cdf": "Φ",
+    "normal-pdf": "φ",
+    "largest": "max",
+    "avgpool": "avgpool",
+    "is-largest": "ismax",
+    "weights": "nobias",
+    "maxpool-back": "unpool",
+    "avgpool-back": "unpool",
+    "flatten-back": "reshape",
+    "concat-back": "part",
+    "stack-back": "part",
+    "augment-back": "nobias",
+    "weights-back": "pad",
+    "row-back": "pad",
+    "pick-back": "pad",
+    "conv-back": "convT",
+    "conv-kernel": "conv",
+}
 
 
 class Level(IntEnum):
@@ -59,7 +74,7 @@ def number_piece(node: Node) -> Piece:
     first = bare.items[0] if isinstance(bare, Row) else bare
     if first == Sign("-") or (isinstance(first, Num) and first.text.startswith("−")):
         return node, Level.SIGNED
-    return node, Level.OPEN if isinstance(bare, Row) else Level.PRODUCT if isinstance(
+    return node, Level.SIGNED if isinstance(bare, Row) else Level.PRODUCT if isinstance(
         bare, Frac
     ) else Level.ATOM
 
@@ -139,13 +154,16 @@ class Formulas:
             ), Level.POWER
         follows = x.name in ("augment-back", "weights", "weights-back", "is-largest")
         arguments = [self(a, flipped if follows else self._natural(a)) for a in x.args]
-        if x.label and not x.name.endswith("-back"):
+        if x.label:
             arguments.append(Words(x.label))
         return applied(Name(FUNCTION_NAMES.get(x.name, x.name)), *arguments), Level.ATOM
 
     def _natural(self, x: Expr) -> bool:
         view = self.symbols.view
-        return view.flipped(x) if isinstance(x, Quantity) else view.columns and x.shape[0] == 1
+        alike = (
+            q for q in walk(x) if isinstance(q, Quantity) and (q.shape == x.shape or q.stem == "W")
+        )
+        return next(map(view.flipped, alike), view.columns and x.shape[0] == 1)
 
     def _augmented(self, x: Call, flipped: bool) -> Piece:
         h, first = x.args[0], x.label == "first"
@@ -198,15 +216,16 @@ class Formulas:
     def _mul(self, x: Op, flipped: bool) -> Piece:
         a, b = x.args
         if (1, 1) not in (a.shape, b.shape):
-            left, right = (
-                (Fenced(self(part, flipped)), Level.ATOM)
-                if is_op(part, "matmul")
-                else self.piece(part, flipped)
-                for part in x.args
-            )
+            left, right = (self.piece(part, flipped) for part in x.args)
+            if is_op(a, "matmul"):
+                left = left[0], Level.SUM
+            if is_op(b, "matmul") or (
+                is_op(b, "mul") and any(part.shape == (1, 1) for part in b.operands)
+            ):
+                right = right[0], Level.SUM
             return self._product(left, right, "⊙")
         left = (
-            self._constant(a, is_op(b, "sum", "pow", "sub", "add"))
+            self._constant(a, is_op(b, "sum", "pow", "sub", "add") or isinstance(b, Const))
             if isinstance(a, Const)
             else self.piece(a, flipped)
         )
@@ -223,14 +242,14 @@ class Formulas:
 
     def _product(self, a: Piece, b: Piece, sign: str, coefficient: bool = False) -> Piece:
         left = bracketed(a, Level.PRODUCT)
-        right = bracketed(b, Level.OPEN if _edge(b[0], 0) == Sign("Σ") else Level.PRODUCT)
+        right = bracketed(b, Level.OPEN)
         start, end = _edge(right, 0), _edge(left, -1)
         numeral = isinstance(start, Num) or (isinstance(start, Frac) and isinstance(start.top, Num))
         if not sign and (
             numeral or (self.number and not coefficient and Matrix not in (type(start), type(end)))
         ):
             sign = "·"
-        return row(left, Sign(sign), right), Level.OPEN if start == Sign("Σ") else Level.PRODUCT
+        return row(left, Sign(sign), right), Level.OPEN if b[1] == Level.OPEN else Level.PRODUCT
 
     def _div(self, x: Op, flipped: bool) -> Piece:
         top, bottom = (self(a, flipped) for a in x.args)
@@ -251,6 +270,9 @@ class Formulas:
             else (Script(Name("e"), sup=power), Level.POWER)
         )
 
+    def _log1p(self, x: Op, flipped: bool) -> Piece:
+        return self.piece(log(1 + x.args[0]), flipped)
+
     def _sqrt(self, x: Op, flipped: bool) -> Piece:
         return Root(self(x.args[0], flipped)), Level.POWER
 
@@ -266,7 +288,9 @@ class Formulas:
     def _sum(self, x: Op, flipped: bool) -> Piece:
         (a,), sign = x.args, row(Sign("Σ"))
         if x.shape == (1, 1):
-            flipped = flipped or self._natural(a)
+            flipped = self._natural(a)
+        elif flipped and not self.symbols.layers:  # "rows" are those of the matrix as it is written
+            return _transposed(self._sum(x, False))
         else:
             over = ("samples", "outputs") if self.symbols.layers else ("rows", "columns")
             sign = Script(sign, Words(over[x.shape[0] != 1]))
@@ -294,7 +318,7 @@ def _raised(base: Piece, power: Node) -> Piece:
         return Row((*node.items[:-1], Script(node.items[-1], sup=power))), Level.POWER
     if isinstance(bare := unmarked(node), Script):
         merged = replace(bare, sup=power)
-        return (merged if bare is node else replace(node, body=merged)), Level.POWER  # type: ignore[call-arg]
+        return (replace(node, body=merged) if isinstance(node, Marked) else merged), Level.POWER
     return Script(node, sup=power), Level.POWER
 
 

@@ -27,20 +27,48 @@ _LETTERS = {letter: f"\\{name}" for name, letter in GREEK.items()} | {
     "φ": r"\varphi",
 }
 _SIGNS = {
-    "": r"\,", "−": "-", "·": r"\cdot", "×": r"\times", "⊙": r"\odot", "≈": r"\approx", "≤": r"\le",
-    "∈": r"\in", "→": r"\to", "∂": r"\partial", "Σ": r"\sum", "′": "'", "⊤": r"\top",
-    "ℝ": r"\mathbb{R}", "⋯": r"\cdots", "⋮": r"\vdots", "⋱": r"\ddots",
-}  # fmt: skip
+    "": r"\,",
+    "−": "-",
+    "·": r"\cdot",
+    "×": r"\times",
+    "⊙": r"\odot",
+    "≈": r"\approx",
+    "≤": r"\le",
+    "∈": r"\in",
+    "→": r"\to",
+    "∂": r"\partial",
+    "Σ": r"\sum",
+    "′": "'",
+    "⊤": r"\top",
+    "ℝ": r"\mathbb{R}",
+    "⋯": r"\cdots",
+    "⋮": r"\vdots",
+    "⋱": r"\ddots",
+}
 # Markdown takes a backslash before punctuation as an escape, and < as the start of a tag.
 _MARKDOWN_SIGNS = _SIGNS | {"": r"\thinspace", ">": r"\gt", "<": r"\lt"}
 _OPERATORS = {"max", "min", "ln", "exp", "sin", "cos", "tanh"}
 _TEXT = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
-    "\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}",
-    "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": r"\ldots{}", "€": r"\texteuro{}",
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "`": r"\textasciigrave{}",
+    "–": "--",
+    "—": "---",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "…": r"\ldots{}",
+    "€": r"\texteuro{}",
     **{c: f"${code}$" for c, code in (_SIGNS | _LETTERS).items() if c},
-}  # fmt: skip
+}
 
 
 def escaped(text: str) -> str:
@@ -104,7 +132,10 @@ def latex(node: Node, markdown: bool = False) -> str:
             if isinstance(node, Cases) or (node.left and node.right):
                 name = "cases" if isinstance(node, Cases) else "bmatrix"
                 return f"\\begin{{{name}}} {body} \\end{{{name}}}"
-            return f"\\left{node.left or '.'} \\begin{{matrix}} {body} \\end{{matrix}} \\right{node.right or '.'}"
+            return (
+                f"\\left{node.left or '.'} \\begin{{matrix}} {body} \\end{{matrix}} "
+                f"\\right{node.right or '.'}"
+            )
     raise TypeError(node)
 
 

@@ -47,7 +47,7 @@ def shown_places(count: int, most: int = MOST_SHOWN) -> list[int | None]:
 
 
 def grid(shape: tuple[int, int], flipped: bool, cell: Callable[[int, int], Node]) -> Node:
-    """A matrix from its cells, which are asked for in the inner orientation. 1×1 has no brackets."""
+    """A matrix from its cells, asked for in the inner orientation. 1×1 has no brackets."""
     if shape == (1, 1):
         return cell(0, 0)
 

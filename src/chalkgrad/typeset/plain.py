@@ -20,7 +20,7 @@ from chalkgrad.typeset.tree import (
     unmarked,
 )
 
-_RAISED = dict(zip("0123456789+−()⊤t", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀᵗ", strict=True))
+_RAISED = dict(zip("0123456789+−×()⊤t", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ˣ⁽⁾ᵀᵗ", strict=True))
 _LOWERED = dict(zip("0123456789,", "₀₁₂₃₄₅₆₇₈₉,", strict=True))
 _HATTED = {"y": "ŷ", "Y": "Ŷ"}
 HALF = Frac(Num("1"), Num("2"), simple=True)
@@ -79,8 +79,10 @@ def between(row: Row, k: int) -> str:
             if not after_sum and any(isinstance(n, Frac) and n != HALF for n in beside)
             else " "
         )
-    if sign == "·" and all(
-        isinstance(unmarked(n), Num | Fenced) for n in row.items[k - 1 : k + 2 : 2]
+    if (
+        sign == "·"
+        and k
+        and all(isinstance(unmarked(n), Num | Fenced) for n in row.items[k - 1 : k + 2 : 2])
     ):
         return sign
     spaced = row.items[k] != Sign("-") and sign in BINARY + RELATIONS and sign != "×"
@@ -104,4 +106,4 @@ def _script(node: Node | None, small: dict[str, str], mark: str) -> str:
 
 def _grouped(node: Node) -> str:
     bare = unmarked(node)
-    return f"({plain(node)})" if isinstance(bare, Row | Frac) else plain(node)
+    return f"({plain(node)})" if isinstance(bare, Row | Frac) or "_" in plain(node) else plain(node)

@@ -24,7 +24,10 @@ from chalkgrad.typeset.view import View
 
 Index = tuple[int, int] | None
 
-_NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
 GREEK = dict(zip(_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψω", strict=True))
 GREEK |= {name.title(): letter.upper() for name, letter in GREEK.items() if letter in "γδθλξπσφψω"}
 
@@ -69,7 +72,9 @@ def partial(top: Node, bottom: Node) -> Node:
 
 
 class Symbols:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, after: bool = False) -> None:
+        """With `after`, parameters and values are those after the update, and say so."""
+        self.after = after
         self.view, self.notation, self.problem = view, view.notation, view.problem
         self.derivation = self.problem.derivation()
         self.renamed = self.problem.symbols
@@ -111,6 +116,8 @@ class Symbols:
 
     def _symbol(self, q: Quantity, index: Index) -> Node:
         if q.of is None or q.name in self.renamed:
+            if self.after and q.kind in ("parameter", "value"):
+                return self._new(self._plain(q, index), q, index)
             return self._plain(q, index).node
         if q.kind == "local":
             assert q.via
@@ -127,7 +134,9 @@ class Symbols:
             return Script(Fenced(self.derivative(None, q.of, by=index)), via)
         if q.kind != "updated":
             return self._kept(q, index).node
-        old = self._kept(q.of, index)
+        return self._new(self._kept(q.of, index), q, index)
+
+    def _new(self, old: Symbol, q: Quantity, index: Index) -> Node:
         if index is None or not self.indices(q, index):
             return old.under(Name("new")).node
         if self.notation.numbered and not old.sup:
@@ -153,7 +162,12 @@ class Symbols:
     def _plain(self, q: Quantity, index: Index) -> Symbol:
         place = tuple(Num(str(k)) for k in self.indices(q, index)) if index else ()
         if q.name in self.renamed or not q.stem:
-            return spelled(self.renamed.get(q.name, q.name)).under(*place)
+            symbol = spelled(self.renamed.get(q.name, q.name))
+            return (
+                Symbol(Fenced(symbol.node), place)
+                if symbol.subs and place
+                else symbol.under(*place)
+            )
         stem, layer = q.stem, q.layer
         if stem == "y_hat":
             stem, layer = ("h", layer) if self.notation.output_is_layer else (stem, None)
@@ -205,7 +219,8 @@ class Symbols:
             # A symbol may be for a quantity that only appears with a learning rate or an optimiser.
             if name not in known and name.removesuffix("_new") not in known:
                 raise self.problem.error(
-                    f'symbols: there is no "{name}" to rename. {suggestion(name, sorted(known - {""}))}'
+                    f'symbols: there is no "{name}" to rename. '
+                    f"{suggestion(name, sorted(known - {''}))}"
                 )
             if not 0 < len(symbol) <= 24:
                 raise self.problem.error(

@@ -17,6 +17,7 @@ from chalkgrad.typeset.tree import (
     Script,
     Sign,
     descendants,
+    unmarked,
 )
 
 # The terminal's own blue, yellow and green, which suit its background.
@@ -101,7 +102,7 @@ def box(node: Node, colour: bool = False) -> Box:
             )
         case Root():
             inner = box(node.body, colour)
-            grouped = isinstance(node.body, Row | Frac) or (
+            grouped = isinstance(unmarked(node.body), Row | Frac | Script) or (
                 len(inner.lines) > 1 and not isinstance(node.body, Matrix)
             )
             return beside([Box.of("√"), _fenced(inner, "(", ")") if grouped else inner])
@@ -162,5 +163,7 @@ def _fenced(inner: Box, left: str, right: str) -> Box:
 def _bracket(shape: str, inner: Box) -> Box:
     if len(inner.lines) == 1:
         return Box.of(shape or " ")
-    top, middle, bottom = "⎰ ⎱" if shape == "{" and len(inner.lines) == 2 else _BRACKETS[shape]
+    top, middle, bottom = list(
+        "⎰ ⎱" if shape == "{" and len(inner.lines) == 2 else _BRACKETS[shape]
+    )
     return Box([top, *middle * (len(inner.lines) - 2), bottom], 1, inner.baseline)

@@ -1,0 +1,34 @@
+"""`explain` as a whole process, beside a PyTorch script; and how it grows with the equations."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from timing import CHALKGRAD, TORCH_SCRIPT, best, report
+
+
+def chain(length):
+    lines = [f"h{k + 1} = tanh(w * h{k} + 0.5)" for k in range(length - 1)]
+    forward = "\n".join([*lines, f"L = (h{length - 1} - 1)^2"])
+    return (
+        f'forward = """\n{forward}\n"""\nlearning_rate = 0.1\ninputs.h0 = 0.3\nparameters.w = 0.9\n'
+    )
+
+
+with tempfile.TemporaryDirectory() as name:
+    folder, explain = Path(name), [*CHALKGRAD, "explain"]
+    wide = folder / "wide.toml"
+    subprocess.run(
+        [*CHALKGRAD, "new", "784-128-10", "--activation", "softmax", "-o", wide], check=True
+    )
+    jobs = {
+        "PyTorch script": TORCH_SCRIPT,
+        "The first example": explain,
+        "200 steps": [*explain, "--steps", 200],
+        "200 steps, each written out": [*explain, "--steps", 200, "--every-step"],
+        "784-128-10": [*explain, wide],
+    }
+    for length in (1, 100, 300, 1000):
+        (folder / f"{length}.toml").write_text(chain(max(length, 2)))
+        jobs[f"A chain of {max(length, 2):,} equations"] = [*explain, folder / f"{length}.toml"]
+    report(best(jobs, repeats=3), "PyTorch script")

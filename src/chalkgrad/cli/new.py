@@ -1,0 +1,37 @@
+"""`chalkgrad new`."""
+
+from pathlib import Path
+
+import click
+
+from chalkgrad import files
+from chalkgrad.api.problems import new
+from chalkgrad.cli.options import FILE
+from chalkgrad.errors import InputError
+from chalkgrad.problem import writing
+from chalkgrad.problem.inventing import NOTES
+
+
+@click.command()
+@click.argument("shape")
+@click.option(
+    "--activation", default="relu", show_default=True, metavar="NAME", help="Of the hidden layers."
+)
+@click.option("--seed", default=0, metavar="N", help="Another seed gives other numbers.")
+@click.option("-o", "--output", type=FILE, help="A .toml or .json file. [default: print it]")
+@click.option("--force", is_flag=True, help="Replace a different problem of that name.")
+def command(shape: str, activation: str, seed: int, output: Path | None, force: bool) -> None:
+    """Write a problem file with numbers that are easy by hand. SHAPE is such as 2-3-1."""
+    problem = new(shape, activation=activation, seed=seed)
+    text = writing.to_toml(problem, NOTES)
+    if output is None:
+        click.echo(text, nl=False)
+        return
+    # A problem file is edited by hand, and could not be made again.
+    if output.is_file() and not force and output.read_bytes() not in (b"", text.encode()):
+        raise InputError(f"{output}: this file exists. Choose another name, or add --force.")
+    if output.suffix.lower() == ".json":
+        writing.save(problem, output)
+    else:
+        files.write(output, text)
+    click.echo(f"Wrote {output}. Next: chalkgrad explain {output}", err=True)

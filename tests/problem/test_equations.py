@@ -1,0 +1,113 @@
+import pytest
+
+import chalkgrad as cg
+from chalkgrad.typeset.plain import plain
+from chalkgrad.typeset.symbols import spelled
+
+INPUTS = {"a": 2, "b": 3, "v": [1, 2], "u": [1, 2, 3], "W": [[1, 2], [3, 4]]}
+
+
+def explain(forward, **keys):
+    return cg.explain({"forward": forward, "inputs": INPUTS, **keys})
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"),
+    [
+        ("a + b * a ^ b", 26),
+        ("-a^2", -4),
+        ("a ^ b ^ a", 512),
+        ("a ** -1", 0.5),
+        ("a − b − a", -3),
+        ("12 / a / b", 2),
+        ("a × b · a", 12),
+        ("v @ W @ v", 27),
+        ("(W' @ v)[1]", 7),
+        ("(W^T)[1,2]", 3),
+        ("sum(W.T[1]) # a comment", 4),
+        ("max(a, b, 7)", 7),
+        ("sum(concat(W, W, axis=1)[2])", 14),
+        ("ReLU(.5)", 0.5),
+    ],
+)
+def test_precedence_and_spellings(formula, value):
+    assert explain(f"f = {formula}")["f"] == value
+
+
+@pytest.mark.parametrize(
+    ("forward", "steps"),
+    [
+        ("f = (y + z) * y", ["q", "f"]),
+        ("h = relu(W @ x + x) + x\nL = sum((h - x)^2) / 2", ["z", "a", "h", "L"]),
+        ("c = x @ x * 2; f = c * c + c * tanh(c)", ["c", "a", "f"]),
+        ("f = sigmoid(x[1] * y + z)", ["q", "z_f", "f"]),
+    ],
+)
+def test_nested_expressions_are_cut_where_a_teacher_would(forward, steps):
+    inputs = {"x": [1, 2], "W": INPUTS["W"]} | {name: 1 for name in "yz" if name in forward}
+    problem = cg.Problem(forward=forward, inputs=inputs)
+    assert [step.target.name for step in problem.derivation().phase("forward")] == steps
+
+
+@pytest.mark.parametrize(
+    ("forward", "place", "said"),
+    [
+        ("f = a\nL = f * bb", "line 2, column 9", '"bb" is unknown'),
+        ("f = g\ng = a", "line 1, column 5", "before it is defined"),
+        ("f = a\n\nf = b", "line 3, column 1", "defined twice"),
+        ("f = sum(W @ u)", "line 1, column 11", "a 2×2 matrix @ a vector of 3 entries"),
+        ("f = sum(v + u)", "line 1, column 11", "a vector of 2 entries and a vector of 3 entries"),
+        ("f = sum(W * v)", "line 1, column 11", "write @"),
+        ("f = W @ v", "line 1, column 7", "f is a vector of 2 entries"),
+        ("q = a - 2\nf = b / q", "line 2, column 7", "division by zero"),
+        ("f = sqrt(a - 2)", "line 1, column 5", "df/da needs a division by zero"),
+        ("f = 2 a", "line 1, column 7", "Write * or @"),
+        ("f = (a + b", "line 1, column 11", "not closed"),
+        ("f = sigmod(a)", "line 1, column 5", 'Did you mean "sigmoid"?'),
+        ("f = relu(a, b)", "line 1, column 5", "write relu(z)"),
+        ("f = v[0]", "line 1, column 6", "Count from 1 to 2"),
+        ("f = sum(conv(v, u))", "line 1, column 9", "window of 3 does not fit"),
+        ("f = cross_entropy(u, u)", "line 1, column 5", "from 0 to 1"),
+        ("f = " + "-" * 500 + "a", "line 1, column", "limit of 100"),
+        ("f = 9^9^9^9", "line 1, column", "beyond 1e300"),
+        ("f = __import__('os')", "line 1, column 5", "not expected"),
+    ],
+)
+def test_bad_equations_are_pointed_at(forward, place, said):
+    with pytest.raises(cg.InputError) as error:
+        explain(forward)
+    assert place in str(error.value)
+    assert said in str(error.value)
+    assert str(error.value).endswith("^")
+
+
+def test_an_unused_parameter_has_gradient_zero_and_a_remark():
+    lesson = explain("f = a * p", parameters={"p": 1, "idle": [1, 2]}, learning_rate=0.5)
+    assert (lesson["df/didle"], lesson["idle_new"], lesson["p_new"]) == ([0, 0], [1, 2], 0)
+    assert "does not depend on idle" in lesson.text()
+
+
+def test_with_upstream_the_last_line_is_any_output_and_no_loss_is_printed():
+    lesson = explain("out = W @ v", upstream=[1, -1])
+    assert lesson["dL/dW"] == [[1, 2], [-1, -2]]
+    assert "L" not in lesson
+    assert "L =" not in lesson.text()
+
+
+def test_a_penalty_leaves_biases_alone():
+    lesson = explain("f = w @ v + c", parameters={"w": [1, 2], "c": 3}, l2=0.5)
+    assert (lesson["f"], lesson["df/dw"], lesson["df/dc"]) == (9.25, [1.5, 3], 1)
+
+
+def test_ties_are_said():
+    assert "share the gradient equally" in explain("f = max(a, 2)").text()
+    assert "tie" not in explain("f = max(a, b)").text()
+    assert "first of the tied" in explain("f = sum(maxpool(concat(a, a, v)))").text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("W_hh", "W_hh"), ("alpha", "α"), ("h1", "h₁"), ("y_hat", "ŷ"), ("beta_1", "β₁")],
+)
+def test_names_print_as_maths(name, text):
+    assert plain(spelled(name).node) == text
