@@ -47,6 +47,9 @@ class Box(NamedTuple):
     def grown(self, by: float) -> "Box":
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
+    def moved(self, x: float, y: float) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
     def overlaps(self, other: "Box") -> bool:
         return (
             self.left < other.right
@@ -66,6 +69,7 @@ class Style:
     width: float = 1
     dash: tuple[float, ...] = ()
     opacity: float = 1
+    css_class: str = ""
 
 
 @dataclass(frozen=True)
@@ -138,10 +142,11 @@ class Group:
     items: Sequence["Item"]
     attributes: Mapping[str, str] = field(default_factory=dict)
     """SVG attributes, such as `class`, `opacity` or `data-…`."""
+    shift: Point = (0, 0)
 
-    @property
+    @cached_property
     def box(self) -> Box:
-        return Box.around(item.box for item in leaves(self.items))
+        return Box.around(item.box for item in self.items).moved(*self.shift)
 
 
 Item = Rect | Circle | Path | Label | Group
@@ -157,19 +162,25 @@ class Picture:
 
     @property
     def labels(self) -> list[Label]:
-        return [item for item in leaves(self.items) if isinstance(item, Label)]
+        """Each where it lands in the picture."""
+        return [
+            replace(item, x=item.x + x, y=item.y + y)
+            for item, (x, y) in leaves(self.items)
+            if isinstance(item, Label)
+        ]
 
     def on_paper(self) -> "Picture":
         """With a background of its own."""
         return replace(self, items=[Rect(self.box, Style("paper")), *self.items])
 
 
-def leaves(items: Iterable[Item]) -> Iterator[Item]:
+def leaves(items: Iterable[Item], shift: Point = (0, 0)) -> Iterator[tuple[Item, Point]]:
+    """Every shape and label, with the shift of the groups that it is in."""
     for item in items:
         if isinstance(item, Group):
-            yield from leaves(item.items)
+            yield from leaves(item.items, (shift[0] + item.shift[0], shift[1] + item.shift[1]))
         else:
-            yield item
+            yield item, shift
 
 
 def width_of(content: Content, size: float) -> float:

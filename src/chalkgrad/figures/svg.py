@@ -63,7 +63,7 @@ def _attributes(attributes: Mapping[str, str]) -> str:
 
 
 def _paint(style: Style) -> str:
-    text, classes = "" if style.fill else ' fill="none"', []
+    text, classes = "" if style.fill else ' fill="none"', escape(style.css_class).split()
     for kind, colour in (("fill", style.fill), ("stroke", style.stroke)):
         if colour:
             text += f' {kind}="{LIGHT.get(colour) or escape(colour)}"'
@@ -84,7 +84,8 @@ def _items(items: Iterable[Item], outlines: Outlines) -> str:
 def _item(item: Item, outlines: Outlines) -> str:
     match item:
         case Group():
-            return f"<g{_attributes(item.attributes)}>{_items(item.items, outlines)}</g>"
+            shift = f' transform="translate({_numbers(*item.shift)})"' if any(item.shift) else ""
+            return f"<g{shift}{_attributes(item.attributes)}>{_items(item.items, outlines)}</g>"
         case Label():
             return _label(item, outlines)
         case Rect(box, style, radius):

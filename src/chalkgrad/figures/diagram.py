@@ -1,0 +1,108 @@
+"""The picture of a problem: its network, or its computation graph."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from chalkgrad.calculus.expressions import Entry, Quantity
+from chalkgrad.errors import InputError, counted
+from chalkgrad.figures import legend
+from chalkgrad.figures.drawing import Group, Item, Label, Point
+from chalkgrad.figures.lettering import Content
+from chalkgrad.figures.network import NetworkLayout
+from chalkgrad.figures.numbers import SIZE, Numbers
+from chalkgrad.figures.scene import Diagram
+from chalkgrad.figures.timeline import during
+from chalkgrad.problem.solution import Solution, Worked
+from chalkgrad.typeset.chains import Writer
+
+DIAGRAMS = {
+    "network": "neurons and weights, with values, gradients and updates",
+    "graph": "the computation graph, with values above the edges and gradients below",
+}
+
+
+class Shown(Protocol):
+    """What a picture reads of a `documents.presentation.Presentation`."""
+
+    solution: Solution
+    focus: Entry | None
+
+    def writer(self, update: int = 0) -> Writer: ...
+
+    def writer_after(self) -> Writer: ...
+
+
+def diagram(
+    shown: Shown,
+    update: int = 0,
+    sample: int | None = None,
+    figure: str | None = None,
+    marked: Iterable[Entry | Quantity] = (),
+) -> Diagram:
+    """Lay out one update.
+
+    Args:
+        sample: The row of the batch that a network shows, from 0.
+        figure: One of `DIAGRAMS`. Layers have a network, and equations a graph.
+        marked: What to ring. A marked entry is never left out, and chooses the sample.
+    """
+    problem, worked = shown.solution.problem, shown.solution.updates[update]
+    numbers = Numbers(shown.writer(update), marked)
+    key, notes = list(legend.key(numbers)), list[Content]()
+    if worked.number > 1 or len(shown.solution.updates) > 1:
+        notes.append(f"Step {worked.number:,}.")
+    if figure == "graph" or (not figure and not problem.network):
+        from chalkgrad.figures.graph import graph
+
+        items, title = graph(numbers), "The computation graph"
+    elif not problem.network:
+        raise problem.error("equations have no neurons to draw. Choose the figure graph.")
+    else:
+        sample = _sample(numbers, len(worked.rows), sample)
+        layout = NetworkLayout(numbers, problem.network, sample, shown.focus)
+        items, title = layout.items, f"A {'-'.join(map(str, problem.network.sizes))} network"
+        if layout.loss_at and worked is shown.solution.updates[-1] and shown.solution.after:
+            items += _loss_after(shown.writer_after(), numbers, layout.loss_at)
+        dead = [moment for column in layout.columns for moment in column.dead.values()]
+        key += legend.network_key(min(dead, default=None), numbers.timeline.last)
+        notes += _about_sample(worked, sample, problem.schedule.count)
+        if any(weights.dense for weights in layout.weights):
+            notes.append("Where edges are many, only those into one neuron are labelled.")
+    items.append(legend.flowed(key, Group(items).box.grown(10)))
+    if notes:
+        items.append(legend.flowed(list(map(legend.keyed, notes)), Group(items).box))
+    return Diagram(numbers, items, f"{title}: {problem.title}" if problem.title else title)
+
+
+def _sample(numbers: Numbers, rows: int, sample: int | None) -> int:
+    if sample is None:
+        asked = (at[0] for q, at in numbers.marked if at and q.base.kind != "parameter")
+        return next(asked, 0)
+    if not 0 <= sample < rows:
+        raise InputError(f"sample is {sample + 1}, but the batch has {counted(rows, 'sample')}.")
+    return sample
+
+
+def _about_sample(worked: Worked, sample: int, count: int) -> Iterator[str]:
+    rows, row = len(worked.rows), worked.rows[sample] + 1
+    if rows == 1:
+        yield from [f"Sample {row:,} of {count:,}."] * (count > 1)
+        return
+    where = (
+        "" if row == sample + 1 and rows == count else f" in the batch (row {row:,} of {count:,})"
+    )
+    yield f"The neurons show sample {sample + 1:,} of {rows:,}{where}."
+    if worked.derivation.gradients:
+        whole = "The loss and the gradients" if worked.derivation.loss else "The gradients"
+        yield f"{whole} of weights and biases are for the whole batch."
+
+
+def _loss_after(after: Writer, numbers: Numbers, under: Point) -> list[Item]:
+    assert (loss := numbers.derivation.loss)
+    x, y = under
+    lines = [
+        Label("after the", x, y + 10, SIZE - 1, "muted"),
+        Label("update", x, y + 25, SIZE - 1, "muted"),
+        Label(after.number(loss, (0, 0)), x, y + 44, SIZE + 2, "update"),
+    ]
+    return during(((numbers.timeline.last,) * 2,), *lines)

@@ -1,0 +1,247 @@
+"""The computation graph: left to right, with values above the wires and gradients below.
+
+A long graph is cut into rows, and a quantity that a later row needs reappears there by name.
+So no wire is longer than a row, and the work grows no faster than the graph.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Quantity, walk
+from chalkgrad.figures import limits
+from chalkgrad.figures.drawing import Group, Item, Path, Point, Style
+from chalkgrad.figures.layering import Cell, arrange
+from chalkgrad.figures.network import WIRE
+from chalkgrad.figures.nodes import RADIUS, Node, Nodes
+from chalkgrad.figures.numbers import Numbers
+from chalkgrad.figures.wires import flows, smooth
+
+GAP, ROW_GAP = 26, 26
+
+
+@dataclass(eq=False)
+class Station(Cell):
+    node: Node | None = None
+    column: int = 0
+    x: float = 0
+
+
+def graph(numbers: Numbers) -> list[Item]:
+    shape = Structure(numbers)
+    items: list[Item] = []
+    y, drawn = 0.0, set[Quantity]()
+    rows = [
+        Row(shape, operations, drawn, k == 0).picture for k, operations in enumerate(shape.rows())
+    ]
+    width = max(row.box.right for row in rows)
+    for row in rows:
+        if items:
+            rule = [(0, y - ROW_GAP / 2), (width, y - ROW_GAP / 2)]
+            items.append(Path(rule, Style(None, "faint")))
+        items.append(Group([row], shift=(0, y - row.box.top)))
+        y += row.box.height + ROW_GAP
+    return items
+
+
+def _operands(step: Step) -> list[Quantity]:
+    """As the equation is written: `Step.reads` has those of its stable form too."""
+    return list(dict.fromkeys(x for x in walk(step.expression) if isinstance(x, Quantity)))
+
+
+class Structure:
+    """What feeds what, and the backward steps that run along each wire."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers, self.nodes, same = numbers, Nodes(numbers), numbers.view.same_as
+        self.steps = {
+            same(step.target): step
+            for step in numbers.derivation.phase("forward")
+            if not (numbers.view.problem.network and step.rule == "identity")
+        }
+        self.operands = {q: [*map(same, _operands(step))] for q, step in self.steps.items()}
+        self.users: dict[Quantity, list[Quantity]] = defaultdict(list)
+        for q, operands in self.operands.items():
+            for operand in operands:
+                self.users[operand].append(q)
+        self.pictures = {q: self.nodes.operation(step) for q, step in self.steps.items()}
+        for q in dict.fromkeys([*self.users, *numbers.derivation.parameters]):
+            if q not in self.steps:
+                self.pictures[q] = self.nodes.given(q)
+        self.back: dict[tuple[Quantity, Quantity], list[Step]] = defaultdict(list)
+        self.shares: dict[tuple[Quantity, Quantity], Node] = {}
+        for step in numbers.derivation.phase("backward"):
+            for wire in self._wires(step):
+                self.back[wire].append(step)
+                if step.target.kind == "share" and self.nodes.has_own_place(step.target):
+                    self.shares.setdefault(
+                        (same(step.target.base), wire[1]), self.nodes.share(step.target)
+                    )
+        self.rank = self._ranks()
+
+    def _wires(self, step: Step) -> list[tuple[Quantity, Quantity]]:
+        q = self.numbers.view.same_as(step.target.base)
+        if step.rule == "sum-of-paths":
+            return [(q, user) for user in self.users[q]]
+        if not step.equation or step.target.kind == "local":
+            return []
+        user = self.numbers.view.same_as(step.equation.target)
+        if step.rule == "combined":
+            return [(q, step.roles["output"]), (step.roles["output"], user)]
+        return [(q, user)]
+
+    def _ranks(self) -> dict[Quantity, int]:
+        """Each operation's column: as near as it can be to the first that uses it."""
+        rank: dict[Quantity, int] = {}
+        for q, operands in self.operands.items():
+            rank[q] = 1 + max((rank.get(operand, 0) for operand in operands), default=0)
+        for q in reversed(self.operands):
+            rank[q] = min((rank[user] - 1 for user in self.users.get(q, ())), default=rank[q])
+        return rank
+
+    def rows(self) -> Iterator[list[Quantity]]:
+        """The operations, cut into rows of about equal width."""
+        columns: dict[int, list[Quantity]] = defaultdict(list)
+        for q in sorted(self.rank, key=self.rank.__getitem__):
+            columns[self.rank[q]].append(q)
+        widths = {
+            rank: max(self.pictures[q].picture.box.right for q in column) + 2 * GAP
+            for rank, column in columns.items()
+        }
+        total, passed = sum(widths.values()), 0.0
+        each = total / math.ceil(total / limits.GRAPH_WIDTH)
+        rows: dict[int, list[Quantity]] = defaultdict(list)
+        for rank, column in columns.items():
+            rows[int((passed + widths[rank] / 2) / each)] += column
+            passed += widths[rank]
+        yield from rows.values()
+
+
+class Row:
+    """Operations stand in even columns. An odd column holds shares of gradients, or nothing."""
+
+    def __init__(
+        self, shape: Structure, operations: list[Quantity], drawn: set[Quantity], first: bool
+    ) -> None:
+        """`drawn` holds what earlier rows show, and gains what this one does."""
+        self.shape, self.start = shape, shape.rank[operations[0]] - 1
+        self.stations = {
+            q: self._station(shape.pictures[q], 2 * (shape.rank[q] - self.start))
+            for q in operations
+        }
+        self.givens: set[Station] = set()
+        wires = [(q, user) for user in operations for q in shape.operands[user]]
+        for q, user in wires:
+            if q not in self.stations:
+                node = shape.nodes.continued(q) if q in drawn else shape.pictures[q]
+                self.stations[q] = self._station(node, self.stations[user].column - 2)
+                self.givens.add(self.stations[q])
+        # Where shares need a column, what only one operation uses can stand in it too.
+        needed = {
+            column
+            for q, user in wires
+            if (q, user) in shape.shares
+            and self.stations[q].column == (column := self.stations[user].column - 2)
+        }
+        for q, station in self.stations.items():
+            if station in self.givens and len(shape.users[q]) == 1 and station.column in needed:
+                station.column += 1
+        for q in shape.numbers.derivation.parameters if first else ():
+            if not shape.users.get(q):
+                self.stations[q] = self._station(shape.pictures[q], 0)
+        drawn.update(self.stations)
+        self.trunks = {q: [station] for q, station in self.stations.items()}
+        self.routes = {wire: self._route(*wire) for wire in wires}
+        self.columns = self._columns()
+        arrange(self.columns)  # type: ignore[arg-type]
+        self.edges = self._space()
+        self.picture = Group(self._items())
+
+    @staticmethod
+    def _station(node: Node, column: int) -> Station:
+        box = node.picture.box
+        return Station(max(-box.top, 0), box.bottom, node=node, column=column)
+
+    def _route(self, q: Quantity, user: Quantity) -> list[Station]:
+        """The wires from one quantity run together until each must turn off."""
+        trunk, end = self.trunks[q], self.stations[user]
+        share = self.shape.shares.get((q, user))
+        turn = max(end.column - (2 if share else 1), trunk[0].column + 1)
+        while trunk[-1].column < turn - 1:
+            trunk.append(Station(column=trunk[-1].column + 1))
+            trunk[-2].feed(trunk[-1])
+        route = trunk[: turn - trunk[0].column]
+        for column in range(turn, end.column):
+            own = share and column == turn
+            route.append(self._station(share, column) if share and own else Station(column=column))
+            route[-2].feed(route[-1])
+        route[-1].feed(end)
+        return [*route, end]
+
+    def _columns(self) -> list[list[Station]]:
+        """In the order in which a search from the results meets them. Empty columns are closed up."""
+        found: dict[Cell, None] = {}
+        pending: list[Cell] = [s for s in self.stations.values() if not s.after]
+        while pending:
+            if (cell := pending.pop()) not in found:
+                found[cell] = None
+                pending += reversed(cell.before)
+        columns: dict[int, list[Station]] = defaultdict(list)
+        for station in found:
+            assert isinstance(station, Station)
+            columns[station.column].append(station)
+        for k in [k for k, column in columns.items() if k % 2 and not any(s.node for s in column)]:
+            for station in columns.pop(k):
+                (source,) = station.before
+                source.after.remove(station)
+                source.after += station.after
+                for end in station.after:
+                    end.before[end.before.index(station)] = source
+        return [columns[k] for k in sorted(columns)]
+
+    def _space(self) -> dict[int, tuple[float, float]]:
+        """Sets each x, and gives the left and right of each column."""
+        edges, x = {}, 0.0
+        for column in self.columns:
+            drop = max((abs(s.y - other.y) for s in column for other in s.before), default=0)
+            left = x + min(GAP + drop / 4, 90) * bool(x) * (1 if drop > 1 else 0.4)
+            x = left + max((s.node.picture.box.right for s in column if s.node), default=0) + 3
+            edges[column[0].column] = left, x
+            givens = [s.node.picture.box.right for s in column if s.node and s in self.givens]
+            for s in column:
+                s.x = x - 3 - max(givens) if s in self.givens else left
+        return edges
+
+    def _items(self) -> list[Item]:
+        shape, active = self.shape, self.shape.numbers.timeline.active
+        wires: list[Item] = []
+        lit: list[Item] = []
+        for (q, user), route in self.routes.items():
+            wire = Path(smooth(self._points(route)), WIRE, curved=True)
+            ends = {"class": "cg-edge", "data-from": q.name, "data-to": user.name}
+            wires.append(Group([wire], ends))
+            back = [step for step in shape.back[q, user] if shape.numbers.view.shows(step)]
+            lit += flows(wire, active([shape.steps[user]]), active(back))
+        nodes: list[Item] = []
+        for s in (s for column in self.columns for s in column if s.node):
+            assert s.node
+            nodes.append(Group([s.node.picture], shift=(s.x, s.y)))
+            if not s.after:
+                ends_at = s.x + s.node.picture.box.right + 6
+                wires.append(Path([(s.x + s.node.body, s.y), (ends_at, s.y)], WIRE))
+        return [*wires, *lit, *nodes]
+
+    def _points(self, route: list[Station]) -> list[Point]:
+        source, *passed, end = (s for s in route if s.column in self.edges)
+        assert source.node
+        points = [(source.x + source.node.body, source.y), (self.edges[source.column][1], source.y)]
+        points += [(x, s.y) for s in passed for x in self.edges[s.column]]
+        # The wires into one operation arrive side by side, in the order of their heights.
+        last, count = [source, *passed][-1], len(end.before)
+        place = sum(other.y < last.y for other in end.before) - (count - 1) / 2
+        assert end.node
+        dy = place * min(12, (2 * end.node.half - 10) / count)
+        inset = RADIUS - math.sqrt(RADIUS**2 - max(abs(dy) - end.node.half + RADIUS, 0) ** 2)
+        return [*points, (end.x - 6, end.y + dy), (end.x + inset, end.y + dy)]

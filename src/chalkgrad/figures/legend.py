@@ -1,0 +1,59 @@
+"""The key and the notes under a diagram."""
+
+from collections.abc import Iterator, Sequence
+
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style
+from chalkgrad.figures.lettering import Content
+from chalkgrad.figures.neurons import BODY, no_entry
+from chalkgrad.figures.numbers import SHARE, Numbers, tag
+from chalkgrad.figures.timeline import Part, When
+
+SIZE, LINE, GAP = 14, 22, 20
+_SWATCH = Box(0, -6, 20, 6)
+
+
+def keyed(text: Content, *swatch: Item, when: When | None = None) -> Group:
+    return Part([*swatch, Label(text, 26 * bool(swatch), 0, SIZE, "muted", "start")], when=when)
+
+
+def key(numbers: Numbers) -> Iterator[Group]:
+    """What the colours and shapes of any diagram mean."""
+    derivation, symbols, view = numbers.derivation, numbers.symbols, numbers.view
+    yield keyed("value", Rect(_SWATCH, BODY, 6))
+    if derivation.gradients:
+        yield keyed(("gradient of ", symbols.loss), tag(_SWATCH))
+    if any(numbers.shares.values()):
+        yield keyed("one path’s share of it", tag(_SWATCH, SHARE))
+    if any(map(numbers.new_value_of, derivation.parameters)):
+        yield keyed("new value", Label("→", 12, 0, SIZE + 2, "update"))
+    if numbers.marked:
+        yield keyed("look here", Rect(_SWATCH, Style(None, "mistake", 2.4), 4))
+    scaled = [(q, g) for q, g in derivation.gradients.items() if view.scale(g) != 1]
+    if scaled and view.notation.negated:
+        yield keyed(("the tag under a net input is δ = −", symbols.derivative(None, scaled[-1][0])))
+    elif scaled:
+        yield keyed("the neurons’ gradients leave out the 1/m")
+
+
+def network_key(dead_from: int | None, last: int) -> Iterator[Group]:
+    for name, dash in (("positive", ()), ("negative", (6, 4))):
+        yield keyed(f"{name} weight", Path([(0, 0), (20, 0)], Style(None, "muted", 1.6, dash)))
+    if dead_from is not None:
+        yield keyed("dead: no gradient passes", *no_entry(12, 0), when=((dead_from, last),))
+
+
+def flowed(entries: Sequence[Group], under: Box) -> Group:
+    """In centred lines under a box, and no wider than it where they can be."""
+    lines: list[list[Group]] = [[]]
+    for entry in entries:
+        width = sum(other.box.right + GAP for other in lines[-1]) + entry.box.right
+        if lines[-1] and width > under.width:
+            lines.append([])
+        lines[-1].append(entry)
+    items: list[Item] = []
+    for row, line in enumerate(lines, 1):
+        x = under.centre[0] - (sum(entry.box.right + GAP for entry in line) - GAP) / 2
+        for entry in line:
+            items.append(Group([entry], shift=(x, under.bottom + row * LINE - 7)))
+            x += entry.box.right + GAP
+    return Group(items)

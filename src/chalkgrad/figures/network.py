@@ -1,0 +1,159 @@
+"""The network diagram: columns of neurons, the weights between them, the target and the loss."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from chalkgrad.calculus.expressions import Entry, Quantity
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Rect, Style
+from chalkgrad.figures.neurons import (
+    BODY,
+    RADIUS,
+    SYMBOL_SIZE,
+    VALUE_SIZE,
+    Column,
+    Neurons,
+    shown_neurons,
+)
+from chalkgrad.figures.numbers import HEIGHT, PILL, SIZE, Numbers
+from chalkgrad.figures.weights import MOST_STRAIGHT, Weights
+from chalkgrad.figures.wires import flows, smooth
+from chalkgrad.problem.network import Network
+
+WIRE = Style(None, "line", 1.4)
+
+
+class NetworkLayout:
+    def __init__(
+        self, numbers: Numbers, network: Network, sample: int, focus: Entry | None
+    ) -> None:
+        self.numbers, self.network, self.sample = numbers, network, sample
+        self.timeline, self.derivation = numbers.timeline, numbers.derivation
+        self.target = next((q for q in self.derivation.givens if q.kind == "target"), None)
+        self.asked = [(q, index) for q, index in numbers.marked if index]
+        self.asked += [(focus.quantity, focus.index)] if focus else []
+        self.wires: list[Item] = []
+        self.lit: list[Item] = []
+        self.nodes: list[Item] = []
+        self.headings: list[tuple[float, Item]] = []
+        if not self._arrange(straight=True):
+            self._arrange(straight=False)
+        for column in self.columns:
+            self.nodes += column.items()
+            self.headings.append((column.x, column.heading))
+        for weights in self.weights:
+            resting, lit = weights.items()
+            self.wires += resting
+            self.lit += lit
+            self.nodes += weights.labels
+        self.loss_at = self._loss(self.derivation.loss) if self.derivation.loss else None
+
+    @property
+    def items(self) -> list[Item]:
+        top = Group(self.nodes).box.top - 38
+        headings = [Group([heading], shift=(x, top)) for x, heading in self.headings]
+        taken = [heading.box.grown(6) for heading in headings]
+        symbols = self.numbers.symbols
+        names = [
+            Label(symbols.of(w.layer.W), w.middle, top + 10, SYMBOL_SIZE) for w in self.weights
+        ]
+        names = [name for name in names if not any(map(name.box.overlaps, taken))]
+        return [*self.wires, *self.lit, *self.nodes, *headings, *names]
+
+    def _arrange(self, straight: bool) -> bool:
+        layers = self.network.layers
+        places = [shown_neurons(n, {*self._kept(k)}) for k, n in enumerate(self.network.sizes)]
+        if straight and any(len(a) * len(b) > MOST_STRAIGHT for a, b in pairwise(places)):
+            return False
+        neurons = Neurons(self.numbers, self.sample, straight)
+        x = next(q for q in self.derivation.givens if q.kind == "input")
+        self.columns = [neurons.column((x,), places[0], None, "input")]
+        for layer, values in zip(layers, self._values(), strict=True):
+            name = f"hidden layer {layer.number}" if len(layers) > 2 else "hidden layer"
+            name = "output" if layer is layers[-1] else name
+            self.columns.append(neurons.column(values, places[layer.number], layer, name))
+        self.weights = [
+            Weights(self.numbers, a, b, next((k for k in self._kept(n) if k in b.blocks), 0))
+            for n, (a, b) in enumerate(pairwise(self.columns), 1)
+        ]
+        least = [column.box.height + 8 for column in self.columns]
+        if straight:
+            for extra in (0, 30, 60):
+                for column in self.columns:
+                    column.space(max(*least, 190) + extra)
+                if all(weights.straighten() for weights in self.weights):
+                    return True
+            return False
+        least[1:] = map(max, least[1:], (weights.stack_height for weights in self.weights))
+        height = max(pitch * len(c.blocks) for pitch, c in zip(least, self.columns, strict=True))
+        for pitch, column in zip(least, self.columns, strict=True):
+            column.space(max(pitch, min(height / len(column.blocks), 1.25 * max(least))))
+        for weights in self.weights:
+            weights.stack()
+        return True
+
+    def _values(self) -> Iterator[tuple[Quantity, ...]]:
+        for step in self.derivation.phase("forward"):
+            if step.target.stem in ("h", "y_hat"):
+                z = next(q for q in step.reads if q.stem == "z")
+                yield tuple(dict.fromkeys((self.numbers.view.same_as(z), step.target)))
+
+    def _kept(self, column: int) -> Iterator[int]:
+        """The neurons that are drawn however wide their layer is: those asked for, and the class."""
+        last = len(self.network.layers)
+        for q, (i, j) in self.asked:
+            layer = q.layer or (last if q.base.kind == "target" else 0)
+            if layer == column and q.rank:
+                yield j
+            if layer == column + 1 and q.base.stem == "W":
+                source = i - (self.network.layers[column].bias == "first")
+                yield from [source] if 0 <= source < self.network.sizes[column] else []
+        if column == last and self.target:
+            y = self.numbers.writer.values[self.target.name]
+            yield max(range(self.target.shape[1]), key=lambda k: float(y[self.sample, k]))
+
+    def _loss(self, loss: Quantity) -> Point:
+        """Draws the targets and the loss, and gives the place under the loss."""
+        numbers, output = self.numbers, self.columns[-1]
+        left = output.x + max(output.box.right, output.heading.box.right) + 14
+        targets = {k: self._target(k) for k in output.blocks} if self.target else {}
+        width = max((target.box.width for target in targets.values()), default=0)
+        lone = len(output.blocks) == 1
+        block = Group(Neurons(numbers, 0, False).cell(loss, (0, 0), 0))
+        body = Box.at(0, 0, max(block.box.width + 12, 56), 2 * RADIUS)
+        right = left if lone else left + max(width, 50 * bool(targets))
+        end = right + (max(20, (width - body.width) / 2) if lone else 36 + output.ys[-1] / 8)
+        x = end + body.width / 2
+        self.nodes.append(Group([Rect(body, BODY, 8), block], shift=(x, 0)))
+        self.headings.append((x, Label("loss", 0, 0, 15)))
+        if targets and not lone:
+            self.headings.append(((left + right) / 2, Label("target", 0, 0, 15)))
+        forward = self.timeline.writers[loss]
+        backward = [
+            step
+            for step in self.derivation.phase("backward")
+            if step.equation in forward and step.target.base.kind == "value"
+        ]
+        active = self.timeline.active
+        for k, y in output.centres.items():
+            wire = Path(smooth([(output.x + output.half, y), (right, y), (end, 0)]), WIRE, True)
+            ends = {"data-from": output.values[-1].name, "data-to": loss.name}
+            self.wires.append(Group([wire], {"class": "cg-edge", **ends}))
+            self.lit += flows(wire, active(forward), active(backward))
+            if targets and lone:
+                self.wires.append(Path([(x, RADIUS), (x, RADIUS + 24)], WIRE))
+                self.nodes.append(Group([targets[k]], shift=(x, RADIUS + 24)))
+            elif targets:
+                self.nodes.append(Group([targets[k]], shift=((left + right) / 2, y - 18)))
+        return x, RADIUS + (40 if targets and lone else 4)
+
+    def _target(self, k: int) -> Group:
+        assert self.target
+        numbers, index = self.numbers, (self.sample, k)
+        symbol = numbers.symbols.of(self.target, index)
+        lone = self.target.shape[1] == 1 and "target" not in numbers.view.notation.stems.values()
+        name = Label(("target " * lone, symbol, " ="), 7, 0, SIZE + 1, "ink", "start")
+        width = numbers.width(self.target, index, VALUE_SIZE - 1) + 8
+        place = Box.at(name.box.right + 1 + width / 2, 0, width, HEIGHT)
+        frame = Rect(Box(0, -13, place.right + 3, 13), PILL, 4)
+        number = numbers.number(self.target, index, place, VALUE_SIZE - 1)
+        return Group([frame, name, number], shift=(-frame.box.width / 2, 0))

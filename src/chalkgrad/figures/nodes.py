@@ -1,0 +1,226 @@
+"""The nodes of a computation graph. Each is built on a level wire that starts at the origin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Call, Quantity, is_op
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
+from chalkgrad.figures.lettering import Content
+from chalkgrad.figures.neurons import BODY
+from chalkgrad.figures.numbers import HEIGHT, SIZE, TIP, Numbers, tag, tag_style
+from chalkgrad.figures.timeline import BLANK, Index, Part, during
+from chalkgrad.typeset import tree
+from chalkgrad.typeset.numerals import shown_places
+
+RADIUS, FORMULA_SIZE, LINE = 17, 16, 24
+LONG_SUM, WIDEST_FORMULA, MOST_LINES = 115, 260, 5
+ROW, CLEAR = 18, 5
+"""The height of a matrix's row, and the space between a wire and its labels."""
+
+
+@dataclass(frozen=True)
+class Node:
+    picture: Group
+    body: float
+    """The width of its shape, after which its wire starts."""
+    half: float = RADIUS
+    """Half the height of its shape."""
+
+
+class Nodes:
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers, self.timeline, self.symbols = numbers, numbers.timeline, numbers.symbols
+
+    def operation(self, step: Step) -> Node:
+        q, active = self.numbers.view.same_as(step.target), self.timeline.active
+        shape = self._shape(self._caption(step), Style("panel", "muted", 1.2), RADIUS)
+        lit = Rect(shape.box, Style(None, "value", 2.4), RADIUS)
+        items = [shape, Part([lit], when=active([step]))]
+        return self._with_wire(q, items, named=True)
+
+    def given(self, q: Quantity) -> Node:
+        style, radius = (Style("paper", "ink", 1.2), 5) if q.kind == "parameter" else (BODY, RADIUS)
+        return self._with_wire(q, [self._shape([self.symbols.of(q)], style, radius)], named=False)
+
+    def continued(self, q: Quantity) -> Node:
+        """A quantity from an earlier row of the graph."""
+        shape = self._shape([self.symbols.of(q)], Style("paper", "muted", 1.2, (4, 3)), RADIUS)
+        return Node(shape, shape.box.right)
+
+    def share(self, q: Quantity) -> Node:
+        """The part of a gradient that comes back along one branch."""
+        width, _ = self._size(q)
+        return Node(
+            Group(during(self.timeline.since(q), self._tagged(q, (width + TIP) / 2 + 1))), 0
+        )
+
+    def has_own_place(self, share: Quantity) -> bool:
+        """A small share stays on its branch. Any other passes through the gradient's place."""
+        entries = share.shape[0] * share.shape[1]
+        return entries == 1 or (entries <= 4 and share.base.kind != "parameter")
+
+    def _shape(self, lines: Sequence[Content], style: Style, radius: float) -> Group:
+        width, reach = _widest(lines), (len(lines) - 1) * LINE / 2
+        box = Box(0, -RADIUS - reach, 2 * RADIUS if width < 22 else width + 18, RADIUS + reach)
+        labels = [
+            Label(line, box.centre[0], k * LINE - reach, FORMULA_SIZE)
+            for k, line in enumerate(lines)
+        ]
+        return Group([Rect(box, style, radius), *labels])
+
+    def _caption(self, step: Step) -> Sequence[Content]:
+        """An operation's sign or name, or else its formula, in lines if it is a long sum."""
+        x = step.expression
+        if all(isinstance(operand, Quantity) for operand in x.operands):
+            if is_op(x, "add", "mul") and len(step.reads) == len(x.operands):
+                entrywise = all(operand.shape != (1, 1) for operand in x.operands)
+                return ["+" if is_op(x, "add") else "⊙" if entrywise else "×"]
+            if isinstance(x, Call) and x.kind in ("activation", "softmax"):
+                return [x.label]
+            if isinstance(x, Call) and x.name in ("flatten", "concat", "maxpool", "avgpool"):
+                return [x.name]
+        if step.rule == "loss" and isinstance(x, Call):
+            return x.name.replace("-", "-\n", 1).split() if len(x.name) > 8 else [x.name]
+        formula = self.numbers.writer.formula(step)
+        lines = _terms(formula) if _widest([formula]) > LONG_SUM else [formula]
+        if _widest(lines) <= WIDEST_FORMULA and len(lines) <= MOST_LINES:
+            return lines
+        return [step.rule if step.rule in ("loss", "conv", "affine") else "formula"]
+
+    def _with_wire(self, q: Quantity, items: list[Item], named: bool) -> Node:
+        body, value = items[0].box.right, self._value(q, named)
+        under = self._under(q)
+        width = max(value.box.width, Group(under).box.width if under else 0)
+        middle = body + 7 + width / 2
+        items.append(
+            Group([value], shift=(middle - value.box.centre[0], -CLEAR - value.box.bottom))
+        )
+        if under:
+            items.append(Group(under, shift=(middle - Group(under).box.centre[0], 0)))
+        return Node(Group(items), body, items[0].box.bottom)
+
+    def _value(self, q: Quantity, named: bool) -> Group:
+        """Above a wire: its name, its value, and for a parameter, the new value."""
+        numbers, timeline = self.numbers, self.timeline
+        width, height = self._size(q)
+        items = self._matrix(q, Box.at(0, 0, width, height))
+        if named and q.shape == (1, 1):
+            items.append(Label((self.symbols.of(q), " ="), -width / 2, 0, SIZE + 2, "ink", "end"))
+        elif named:
+            name = Label(self.symbols.of(q), 0, 0, SIZE + 2)
+            items.append(Group([name], shift=(0, -height / 2 - 3 - max(name.box.bottom, 8))))
+        if q.kind == "parameter" and (new := numbers.new_value_of(q)):
+            more, _ = self._size(new)
+            arrow = Label("→", width / 2 + 11, 0, SIZE - 1, "update")
+            box = Box.at(width / 2 + 22 + more / 2, 0, more, height)
+            items += during(timeline.since(new), arrow, *self._matrix(new, box))
+        return Group(items)
+
+    def _under(self, q: Quantity) -> list[Item]:
+        """Below a wire: its gradient, and before that, what the gradient is made from."""
+        numbers, timeline = self.numbers, self.timeline
+        items: list[Item] = []
+        if q == numbers.derivation.loss and numbers.derivation.gradients:
+            box = Box(-14, CLEAR, 14, CLEAR + HEIGHT)
+            one = Label("1", 2, box.centre[1], SIZE, "gradient")
+            return during(((timeline.ends["forward"] + 1, timeline.last),), tag(box), one)
+        if not (gradient := numbers.gradient_of(q)):
+            return items
+        for part in [*numbers.locals[q], *numbers.shares[q]]:
+            if part.kind == "local" or not self.has_own_place(part):
+                assert part.via
+                local, tagged = part.kind == "local", self._tagged(part, 0)
+                caption = self.symbols.of(part) if local else ("via ", self.symbols.of(part.via))
+                label = Label(caption, 0, tagged.box.bottom + 11, SIZE - 1, "muted")
+                done = timeline.known(part)
+                items += during(((done, done + local),), tagged, label)
+        tagged = self._tagged(gradient, 0)
+        items += during(((BLANK, BLANK),), tag(tagged.box, Style("paper", "gradient", 0.8)))
+        return items + during(timeline.since(gradient), tagged)
+
+    def _tagged(self, q: Quantity, x: float) -> Group:
+        width, height = self._size(q)
+        box = Box.at(x, CLEAR + height / 2, width + TIP - 2, height)
+        if q.shape == (1, 1):
+            return Group(self.numbers.tagged(q, (0, 0), box))
+        face = box._replace(left=box.right - width)
+        cells = [
+            self.numbers.number(q, at, place) if isinstance(at, tuple) else _dots(at, place)
+            for at, place in self._cells(q, face)
+        ]
+        return Group([tag(box, tag_style(q)), *cells])
+
+    def _matrix(self, q: Quantity, box: Box) -> list[Item]:
+        items: list[Item] = []
+        for at, place in self._cells(q, box):
+            if isinstance(at, str):
+                items.append(_dots(at, place))
+            elif q.kind == "updated":
+                items.append(self.numbers.number(q, at, place))
+            else:
+                items += self.numbers.awaited(q, at, place, SIZE + (q.shape == (1, 1)))
+        if q.shape != (1, 1):
+            for x, serif in ((box.left, 4), (box.right, -4)):
+                corners = [
+                    (x + serif, box.top),
+                    (x, box.top),
+                    (x, box.bottom),
+                    (x + serif, box.bottom),
+                ]
+                items.append(Path(corners, Style(None, "muted")))
+        return items
+
+    def _grid(self, q: Quantity) -> tuple[list[list[Index | str]], list[float]]:
+        """The entries as they are written, or dots, and the width of each column."""
+        view = self.numbers.view
+
+        def at(i: int | None, j: int | None) -> Index | str:
+            if i is None or j is None:
+                return "⋱" if i == j else "⋮" if i is None else "⋯"
+            return (j, i) if view.flipped(q) else (i, j)
+
+        rows, columns = map(shown_places, view.shape(q))
+        grid = [[at(i, j) for j in columns] for i in rows]
+        widths = [
+            9
+            + max(14 if isinstance(at, str) else max(self.numbers.width(q, at), 9) for at in cells)
+            for cells in zip(*grid, strict=True)
+        ]
+        return grid, widths
+
+    def _size(self, q: Quantity) -> tuple[float, float]:
+        grid, widths = self._grid(q)
+        return (
+            (1.07 * widths[0] + 2, HEIGHT)
+            if q.shape == (1, 1)
+            else (sum(widths) + 6, len(grid) * ROW + 4)
+        )
+
+    def _cells(self, q: Quantity, box: Box) -> list[tuple[Index | str, Box]]:
+        if q.shape == (1, 1):
+            return [((0, 0), box)]
+        (grid, widths), found = self._grid(q), []
+        for row, cells in enumerate(grid):
+            x, y = box.left + 3, box.top + 2 + row * ROW
+            for at, width in zip(cells, widths, strict=True):
+                found.append((at, Box(x, y, x := x + width, y + ROW)))
+        return found
+
+
+def _widest(lines: Sequence[Content]) -> float:
+    return max(width_of(line, FORMULA_SIZE) for line in lines)
+
+
+def _terms(formula: tree.Node) -> list[Content]:
+    """A line for each term of a sum."""
+    lines: list[list[tree.Node]] = [[]]
+    for item in formula.items if isinstance(formula, tree.Row) else [formula]:
+        if item in (tree.Sign("+"), tree.Sign("−")) and lines[-1]:
+            lines.append([])
+        lines[-1].append(item)
+    return [tree.row(*line) for line in lines]
+
+
+def _dots(text: str, place: Box) -> Label:
+    return Label(text, *place.centre, SIZE, "muted")

@@ -1,0 +1,211 @@
+"""A derivation's numbers as they stand in a picture: bare, in a pill, on a tag or in a matrix.
+
+Shape tells them apart without colour. A weight sits in a round pill, a gradient on a tag that
+points backwards, and a new value after an arrow.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Entry, Quantity
+from chalkgrad.calculus.paths import entries_read
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
+from chalkgrad.figures.lettering import Content
+from chalkgrad.figures.timeline import BLANK, Index, Key, Part, Timeline, during
+from chalkgrad.typeset.chains import Writer
+from chalkgrad.typeset.tree import role
+
+SIZE, HEIGHT = 14, 20
+"""Of a number on an edge, and of its pill or tag."""
+TIP, PADDING, ARROW = 6, 6, 20
+TAG, PILL = Style("gradient-tint", "gradient", 0.8), Style("paper", "line", 0.8)
+SHARE = Style("paper", "gradient", 0.8, (3, 2))
+HALO = Style(css_class="cg-halo")
+"""An unpainted place behind a number, which a page fills to light the number."""
+WINDOWED = ("conv", "maxpool", "avgpool")
+
+Outline = Callable[[Style], Item]
+
+
+def tag(box: Box, style: Style = TAG) -> Path:
+    left, top, right, bottom = box
+    corners = [(left + TIP, top), (right, top), (right, bottom), (left + TIP, bottom)]
+    return Path([(left, box.centre[1]), *corners], style)
+
+
+def tag_style(q: Quantity) -> Style:
+    return SHARE if q.kind == "share" else TAG
+
+
+class Numbers:
+    def __init__(self, writer: Writer, marked: Iterable[Entry | Quantity] = ()) -> None:
+        self.writer, self.view, self.symbols = writer, writer.view, writer.symbols
+        self.derivation = writer.derivation
+        self.timeline = Timeline(self.derivation, self.view)
+        self.marked = [
+            (self.view.same_as(x.quantity), x.index)
+            if isinstance(x, Entry)
+            else (self.view.same_as(x), None)
+            for x in marked
+        ]
+        self.shares: dict[Quantity, list[Quantity]] = defaultdict(list)
+        self.locals: dict[Quantity, list[Quantity]] = defaultdict(list)
+        for step in filter(self.view.shows, self.derivation.steps):
+            if (q := step.target).kind in ("share", "local"):
+                found = self.shares if q.kind == "share" else self.locals
+                found[self.view.same_as(q.base)].append(q)
+        self._windows = {
+            step: {*self.sources(step, (0, 0))}
+            for step in self.derivation.phase("forward")
+            if step.rule in WINDOWED
+        }
+
+    def key(self, q: Quantity, index: Index) -> Key:
+        return self.view.same_as(q).name, index
+
+    def sources(self, step: Step, index: Index) -> list[Key]:
+        read = entries_read(self.writer.arithmetic(step, index))
+        return [self.key(entry.quantity, entry.index) for entry in read]
+
+    def gradient_of(self, q: Quantity) -> Quantity | None:
+        """Its gradient, if the lesson works that out."""
+        if gradient := self.derivation.gradients.get(q):
+            gradient = self.view.same_as(gradient)
+            asked = any(gradient == other for other, _ in self.marked)
+            if asked or any(map(self.view.shows, self.timeline.writers[gradient])):
+                return gradient
+        return None
+
+    def new_value_of(self, q: Quantity) -> Quantity | None:
+        new = self.derivation.updated.get(q)
+        return new if new and self.derivation.step_of[new.name].rule != "frozen" else None
+
+    def width(self, q: Quantity, index: Index, size: float = SIZE) -> float:
+        return width_of(self.writer.number(q, index), size)
+
+    def number(
+        self,
+        q: Quantity,
+        index: Index,
+        box: Box,
+        size: float = SIZE,
+        outline: Outline | None = None,
+        unread: str = "",
+    ) -> Item:
+        """One entry in the middle of a box, lit by the steps that read it and that write it.
+
+        `unread` is the rule of a step that reads its quantity, but not this entry.
+        """
+        q, key, timeline = self.view.same_as(q), self.key(q, index), self.timeline
+        node, colour = self.writer.number(q, index), "ink" if role(q) == "given" else role(q)
+        radius = 2 if box.height < HEIGHT and not self.view.problem.network else 6
+        border = "gradient" if outline else None
+        outline = outline or partial(Rect, box, radius=radius)
+        readers = [
+            step
+            for step in timeline.readers[q]
+            if step.rule != unread and key in self._windows.get(step, (key,))
+        ]
+        writers = [s for s in timeline.writers[q] if s not in self._windows or index == (0, 0)]
+        items: list[Item] = []
+        if timeline.readers[q]:
+            lit = [outline(Style("highlight", border, 0.8))]
+            when = timeline.active(readers)
+            items.append(Part(lit, {"class": "cg-read"}, when=when, emphasis="read", about=key))
+        items.append(Rect(box, HALO, radius))
+        items.append(Label(node, *box.centre, size, colour))
+        if timeline.writers[q]:
+            solid = [outline(Style(colour, colour, 0.8)), Label(node, *box.centre, size, "paper")]
+            when = timeline.finishing(writers)
+            items.append(
+                Part(solid, {"class": "cg-written"}, when=when, emphasis="written", about=key)
+            )
+        if (q, index) in self.marked or (q, None) in self.marked:
+            items.append(Rect(box.grown(1), Style(None, "mistake", 2.6), 6))
+        return Part(items, {"class": "cg-number", **entry_attributes(key)}, about=key)
+
+    def awaited(self, q: Quantity, index: Index, box: Box, size: float = SIZE) -> list[Item]:
+        """A number, with a question mark in its place until it is known."""
+        unknown = ((0, self.timeline.known(q) - 1),)
+        return [
+            *during(unknown, Label("?", *box.centre, size, "line")),
+            *during(self.timeline.since(q), self.number(q, index, box, size)),
+        ]
+
+    def gradient_width(self, q: Quantity, index: Index) -> float:
+        """The room that `gradient` needs."""
+        if not (gradient := self.gradient_of(q)):
+            return 0
+        widths = [self.width(part, index) for part in (gradient, *self.shares[q])]
+        return max(*widths, 18) + TIP + 9
+
+    def gradient(self, q: Quantity, index: Index, box: Box, last: int | None = None) -> list[Item]:
+        """The gradient of one entry, on its tag. Each share of it has the place for its own step."""
+        if not (gradient := self.gradient_of(q)):
+            return []
+        timeline = self.timeline
+        items = during(((BLANK, BLANK),), tag(box, Style("paper", "gradient", 0.8)))
+        for share in self.shares[q]:
+            when = timeline.finishing(timeline.writers[share])
+            items += during(when, *self.tagged(share, index, box))
+        when = ((timeline.known(gradient), timeline.last if last is None else last),)
+        return items + during(when, *self.tagged(gradient, index, box))
+
+    def tagged(self, q: Quantity, index: Index, box: Box) -> list[Item]:
+        face = box._replace(left=box.left + TIP - 1)
+        return [tag(box, tag_style(q)), self.number(q, index, face, outline=partial(tag, box))]
+
+    def parameter(
+        self,
+        q: Quantity,
+        index: Index,
+        gradient_side: int,
+        name: Content = "",
+        least: float = 0,
+        unread: str = "",
+    ) -> Group:
+        """A weight in its pill, with its gradient, and old → new after the update.
+
+        The gradient is above the pill (−1) or below it (1), and the pill is centred on the origin.
+        Or (0) the pill starts at the origin, and the gradient follows it until the new value does.
+        """
+        timeline, new = self.timeline, self.new_value_of(q)
+        values = self.writer.values
+        moved = new and values[new.name][index] != values[q.name][index]
+        lead = width_of(name, SIZE - 1) + PADDING if name else 0
+        old = max(self.width(q, index), least) + 2 * PADDING
+
+        def pill(more: float) -> list[Item]:
+            width = lead + old + more
+            left = -width / 2 if gradient_side else 0
+            box = Box(left, -HEIGHT / 2, left + width, HEIGHT / 2)
+            inner = box.grown(-1)
+            place = inner._replace(left=inner.left + lead, right=inner.right - more)
+            items: list[Item] = [
+                Rect(box, Style("update-tint", "update", 0.8) if more and moved else PILL, 8),
+                self.number(q, index, place, unread=unread),
+            ]
+            if name:
+                items.append(Label(name, left + PADDING + 1, 0, SIZE - 1, "muted", "start"))
+            if more and new:
+                items.append(Label("→", place.right + ARROW / 2 - 3, 0, SIZE - 2, "update"))
+                items.append(self.number(new, index, inner._replace(left=place.right + ARROW - 5)))
+            return items
+
+        last = timeline.known(new) - 1 if new else timeline.last
+        items = during(((BLANK, last),), *pill(0))
+        if new:
+            items += during(timeline.since(new), *pill(self.width(new, index) + ARROW + 4))
+        width = self.gradient_width(q, index)
+        if gradient_side:
+            items += self.gradient(q, index, Box.at(0, gradient_side * (HEIGHT + 3), width, HEIGHT))
+        else:
+            box = Box.at(lead + old + 2 + width / 2, 0, width, HEIGHT)
+            items += self.gradient(q, index, box, last)
+        return Group(items)
+
+
+def entry_attributes(key: Key) -> dict[str, str]:
+    return {"data-q": key[0], "data-i": "{},{}".format(*key[1])}

@@ -1,0 +1,101 @@
+"""A diagram that is laid out once, and then shown at any moment of its update."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.figures.drawing import Box, Circle, Group, Item, Path, Picture, Rect, Style
+from chalkgrad.figures.numbers import HALO, Numbers
+from chalkgrad.figures.timeline import Index, Part
+from chalkgrad.figures.wires import along
+
+At = Step | str | None
+"""A step; the end of a phase, such as `forward`; `blank`; or None for the end of the update."""
+
+MARGIN = 16
+
+
+class Diagram:
+    def __init__(self, numbers: Numbers, items: Sequence[Item], title: str) -> None:
+        self._numbers, self._items, self.title = numbers, items, title
+        self.box = Box(*map(round, Group(items).box.grown(MARGIN)))
+
+    def moment(self, at: At) -> int:
+        """For a step, the moment before this is the one at which it is under way."""
+        timeline = self._numbers.timeline
+        if isinstance(at, Step):
+            return timeline.done[at.target.name]
+        return timeline.ends[at or "result"]
+
+    def picture(
+        self, at: At = None, flow: float | None = None, entry: Index | None = None
+    ) -> Picture:
+        """One moment.
+
+        Args:
+            flow: From 0 to 1, how far the step has come. Its results appear at 1.
+            entry: Light only this entry of the step's target, and the entries that make it.
+        """
+        flow = flow if isinstance(at, Step) and flow is not None and flow < 1 else None
+        moment = self.moment(at) - (flow is not None)
+        chosen = self._chosen(at, entry, moment) if isinstance(at, Step) and entry else None
+
+        def shown(part: Part) -> bool:
+            return chosen(part) if chosen and part.emphasis and part.about else part.is_at(moment)
+
+        return Picture(self.box, list(_still(self._items, shown, flow)), self.title)
+
+    def interactive(self, at: At = "setup") -> Picture:
+        """Every moment in one picture: a part is displayed at the moments in its `data-at`."""
+        items = list(_timed(self._items, self.moment(at)))
+        return Picture(self.box, items, self.title, {"class": "cg-diagram"})
+
+    def _chosen(self, step: Step, entry: Index, moment: int) -> Callable[[Part], bool]:
+        numbers = self._numbers
+        sources, target = numbers.sources(step, entry), numbers.key(step.target, entry)
+        edges = {*sources, numbers.key(step.target.base, entry)}
+
+        def lit(part: Part) -> bool:
+            if part.emphasis == "flow":
+                return part.is_at(moment) and part.about in edges
+            if part.emphasis == "read":
+                return part.about in sources
+            return part.about == target and moment == self.moment(step)
+
+        return lit
+
+
+def _still(
+    items: Iterable[Item], shown: Callable[[Part], bool], flow: float | None
+) -> Iterator[Item]:
+    for item in items:
+        if not isinstance(item, Group):
+            if not (isinstance(item, Rect) and item.style is HALO):
+                yield item
+        elif not isinstance(item, Part) or shown(item):
+            inner = list(_still(item.items, shown, flow))
+            if isinstance(item, Part) and item.emphasis == "flow" and flow is not None:
+                assert isinstance(wire := inner[0], Path)
+                style = Style(wire.style.stroke, "paper", 1.5)
+                inner.append(Circle(*along(wire, flow), 2 + 1.6 * wire.style.width, style))
+            if inner and (item.attributes or any(item.shift)):
+                yield Group(inner, item.attributes, item.shift)
+            else:
+                yield from inner
+
+
+def _timed(items: Iterable[Item], moment: int) -> Iterator[Item]:
+    for item in items:
+        if not isinstance(item, Group):
+            yield item
+            continue
+        attributes = dict(item.attributes)
+        if isinstance(item, Part) and item.when is not None:
+            runs = [f"{max(first, 0)}-{last}" for first, last in item.when if last >= 0]
+            if not runs:
+                continue
+            attributes["data-at"] = " ".join(runs)
+            attributes |= {} if item.is_at(moment) else {"display": "none"}
+        inner = list(_timed(item.items, moment))
+        yield from (
+            [Group(inner, attributes, item.shift)] if attributes or any(item.shift) else inner
+        )
