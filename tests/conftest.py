@@ -1,20 +1,25 @@
-"""A real Chromium, for the tests of pages."""
+"""What all tests share: a cache of their own, and a real Chromium."""
 
-import os
 import shutil
 
 import pytest
+from commands import needs
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CHALKGRAD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="module")
 def browser():
     """One for each module, as Playwright's event loop would stand in the way of other tests' own."""
     executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not executable:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"none of these is on PATH: {', '.join(BROWSERS)}")
+    needs(executable, "chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

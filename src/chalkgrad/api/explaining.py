@@ -17,7 +17,13 @@ from chalkgrad.errors import InputError, suggestion
 from chalkgrad.problem import fields
 from chalkgrad.problem.solution import Worked
 
-TEXT_FORMATS = {".txt": "text", ".md": "markdown", ".tex": "latex", ".json": "json"}
+TEXT_FORMATS = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".json": "json",
+    ".html": "html",
+}
 
 
 class Quantities(Mapping[str, Value]):
@@ -70,6 +76,12 @@ class Lesson(Quantities):
 
         return to_latex(self._document, fragment)
 
+    def html(self) -> str:
+        """The interactive page, as one file that makes no request."""
+        from chalkgrad.documents.page import to_page
+
+        return to_page(self._shown)
+
     def json(self) -> str:
         from chalkgrad.documents.numbers import to_json
 
@@ -90,6 +102,14 @@ class Lesson(Quantities):
 
     def _repr_markdown_(self) -> str:
         return self.markdown()
+
+    def _repr_html_(self) -> str | None:
+        from chalkgrad.documents.html import framed
+
+        try:
+            return framed(self.html(), self._document.title, self.text())
+        except InputError:  # too long for a page, so the Markdown shows
+            return None
 
 
 def explain(

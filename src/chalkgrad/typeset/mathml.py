@@ -62,7 +62,7 @@ def mathml(node: Node, mark: Mark | None = None) -> str:
             upright = ' mathvariant="normal"' if node.upright else ""
             return f"<mi{upright}>{escape(node.text)}</mi>"
         case Words():
-            return f"<mtext>{escape(node.text).replace(' ', '&nbsp;')}</mtext>"
+            return f"<mtext>{escape(node.text).replace(' ', '&#160;')}</mtext>"
         case Sign():
             return _SIGNS.get(node.text) or f"<mtext>{escape(node.text)}</mtext>"
         case Row():

@@ -1,0 +1,191 @@
+"""The lesson as an interactive page, or as a part of one. web/lesson.js brings it to life."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from html import escape
+from string import Template
+from typing import Any
+
+from chalkgrad.calculus.expressions import Entry
+from chalkgrad.documents import html
+from chalkgrad.documents.lesson import PHASES, lesson
+from chalkgrad.documents.model import Card, Section
+from chalkgrad.documents.pointing import Pointing
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.documents.terminal import plain_prose
+from chalkgrad.figures.diagram import diagram
+from chalkgrad.figures.drawing import Group, Item
+from chalkgrad.figures.svg import Outlines, to_svg
+
+MODULES = ("dom.js", "board.js", "paths.js", "pointing.js", "timeline.js", "lesson.js")
+STYLES = "lesson.css"
+SAMPLES_DRAWN = 10
+"""Of a larger batch, the first so many samples can be chosen for the diagram."""
+STEPS_ON_A_PAGE = 5_000
+"""A lesson with more steps than this, over all its updates, is refused."""
+
+_BEFORE = {"setup": "setup", "forward": "setup", "update": "backward"}
+"""What the diagram has reached on a card that works out no step, by the card's phase."""
+
+
+def to_page(shown: Presentation) -> str:
+    """One file that makes no request."""
+    part = _Builder(shown, "g", both_styles=True)
+    script = html.modules(*MODULES, "page.js")
+    return html.page(part.document.title, part.html(plots=True), html.asset(STYLES), script)
+
+
+def fragment(
+    shown: Presentation, prefix: str = "g", *, plots: bool = False, both_styles: bool = True
+) -> str:
+    """The lesson with its data, for a page that has `html.base_styles()` and `STYLES`.
+
+    `prefix` starts the ids of its glyphs. Without `both_styles`, only the chosen style is written.
+    """
+    return _Builder(shown, prefix, both_styles).html(plots)
+
+
+class _Builder:
+    def __init__(self, shown: Presentation, prefix: str, both_styles: bool) -> None:
+        count = len(shown.shown_updates) * len(shown.solution.updates[0].derivation.steps)
+        if count > STEPS_ON_A_PAGE:
+            raise shown.problem.error(
+                f"this lesson has {count:,} steps, and the limit for a page is "
+                f"{STEPS_ON_A_PAGE:,}. Write out fewer updates, or save it as text."
+            )
+        self.shown, self.outlines = shown, Outlines(prefix)
+        self.numbers = (style := shown.options.style) != "symbols"
+        self.document = lesson(shown)
+        self.styles = {style: self.document}
+        if both_styles and self.numbers:
+            other = "scalar" if style == "matrices" else "matrices"
+            self.styles[other] = lesson(
+                Presentation(shown.solution, replace(shown.options, style=other))
+            )
+        self.pointing = {k: Pointing(shown.writer(k), self.numbers) for k in shown.shown_updates}
+        self.after = Pointing(shown.writer_after(), traced=False) if shown.solution.after else None
+        self.diagrams = {k: diagram(shown, k, 0) for k in shown.shown_updates}
+
+    def html(self, plots: bool) -> str:
+        document = self.document
+        sections = [self._section(k, section) for k, section in enumerate(document.sections)]
+        if plots and self.numbers:
+            sections += self._plots()
+        # Only now is it known which entries are shown, and which glyphs are used.
+        data = json.dumps(self._data(), ensure_ascii=False, separators=(",", ":"))
+        return Template(html.asset("lesson.html")).substitute(
+            style=self.shown.options.style,
+            header=html.header_html(document.title, document.subtitle, document.credit),
+            sections="\n".join(sections),
+            outlines=self.outlines.svg(),
+            data=data.replace("</script", "<\\/script").replace("<!--", "\\u003c!--"),
+        )
+
+    def _data(self) -> dict[str, Any]:
+        updates = {
+            k: {
+                "name": f"{self.shown.solution.updates[k].number:,}",
+                "samples": self._samples(k),
+                **pointing.data(),
+            }
+            for k, pointing in self.pointing.items()
+        }
+        return {
+            "style": self.shown.options.style,
+            "styles": list(self.styles),
+            "updates": updates,
+            "after": self.after and self.after.data(),
+        }
+
+    def _section(self, place: int, section: Section) -> str:
+        parts = [self._diagram(section.update)] if section.phase == "forward" else []
+        for k, card in enumerate(section.cards):
+            again = section.phase == "result" and k == 0 and self.after
+            mark = (again or self.pointing[section.update]).mark
+            written = {
+                style: html.card_html(document.sections[place].cards[k], mark)
+                for style, document in self.styles.items()
+                if card.step or document is self.document
+            }
+            body = next(iter(written.values()))
+            if len(set(written.values())) > 1:
+                body = "".join(f'<div data-in="{s}">{text}</div>' for s, text in written.items())
+            parts.append(self._step(section, k, body, " data-after" if again else ""))
+        return _section_html(section, parts)
+
+    def _plots(self) -> Iterator[str]:
+        """Each is a step of its own. They are about the first update."""
+        from chalkgrad.figures.plot_drawing import drawn
+        from chalkgrad.figures.plots import suitable
+
+        plots = suitable(self.pointing[0].writer, self.shown.focus)
+        cards = tuple(Card((plot.title,), plot.caption, ()) for plot in plots)
+        section, parts = Section("Why it works", "why", cards), []
+        for k, plot in enumerate(plots):
+            svg = to_svg(drawn(plot, titled=False), self.outlines)
+            body = f'{html.card_html(cards[k])}<figure class="plot">{svg}</figure>'
+            parts.append(self._step(section, k, body, name=f"plot-{plot.name}"))
+        if parts:
+            yield _section_html(section, parts)
+
+    def _step(self, section: Section, k: int, body: str, flags: str = "", name: str = "") -> str:
+        card = section.cards[k]
+        if card.step:
+            name, flags = card.step.target.name.replace(" ", "-"), flags + " data-flows"
+        name = name or f"{section.phase}-{k + 1}"
+        later = section.update and section.phase in PHASES
+        link = f"{self.shown.solution.updates[section.update].number}:{name}" if later else name
+        place = f"{section.title} · {k + 1} of {len(section.cards)}"
+        label = f"{place}: {plain_prose(card.title)}"
+        return (
+            f'<article class="step card" id="step-{escape(link)}" data-name="{escape(name)}" '
+            f'data-moment="{self._moment(section, card)}" aria-label="{escape(label)}"{flags}>'
+            f'<p class="place">{escape(place)}</p>{body}</article>'
+        )
+
+    def _moment(self, section: Section, card: Card) -> int:
+        at = card.step or _BEFORE.get(section.phase, "result")
+        return self.diagrams[section.update].moment(at)
+
+    def _samples(self, update: int) -> list[tuple[int, str]]:
+        """The place in the batch, and the name, of each sample that can be drawn."""
+        rows = self.shown.solution.updates[update].rows
+        if not (self.shown.problem.network and self.numbers):
+            return [(0, "")]
+        return [(k, f"{k + 1} of {len(rows):,}") for k in range(min(len(rows), SAMPLES_DRAWN))]
+
+    def _diagram(self, update: int) -> str:
+        """The first sample's picture shows, and the others wait in templates."""
+        first, drawn = self.diagrams[update], []
+        quantities = self.shown.solution.updates[update].derivation.quantities
+        for sample, _ in self._samples(update):
+            own = diagram(self.shown, update, sample) if sample else first
+            picture = own.interactive("result") if self.numbers else own.picture("blank")
+            for name, index in _numbers_in(picture.items):
+                self.pointing[update].note(Entry(quantities[name], index))
+            svg = to_svg(picture, self.outlines)
+            drawn.append(f'<template data-sample="{sample}">{svg}</template>' if sample else svg)
+        return (
+            f'<figure class="diagram card" data-update="{update}" '
+            f'data-traced="{first.moment("backward")}">{"".join(drawn)}</figure>'
+        )
+
+
+def _section_html(section: Section, parts: list[str]) -> str:
+    """The three phases repeat in each update, and the timeline names them without its number."""
+    label = next((name for phase, name in PHASES.items() if phase == section.phase), None)
+    opening = (
+        f'<section data-phase="{section.phase}" data-update="{section.update}" '
+        f'data-label="{escape(label or section.title)}"{" data-repeats" if label else ""}>'
+    )
+    return "\n".join([opening, f"<h2>{escape(section.title)}</h2>", *parts, "</section>"])
+
+
+def _numbers_in(items: Iterable[Item]) -> Iterator[tuple[str, tuple[int, int]]]:
+    for item in items:
+        if isinstance(item, Group):
+            if "data-i" in item.attributes:
+                i, j = map(int, item.attributes["data-i"].split(","))
+                yield item.attributes["data-q"], (i, j)
+            yield from _numbers_in(item.items)

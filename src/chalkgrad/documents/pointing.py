@@ -1,0 +1,169 @@
+"""What the lesson page shows when a number is pointed at, or a weight is chosen."""
+
+from functools import reduce
+from html import escape
+from itertools import islice
+from typing import Any
+
+from chalkgrad.calculus.evaluate import value_of
+from chalkgrad.calculus.expressions import Entry, Expr, Quantity
+from chalkgrad.calculus.numbers import Undefined
+from chalkgrad.calculus.paths import Factor, Path, entries_read, few_paths, paths
+from chalkgrad.calculus.precision import working
+from chalkgrad.calculus.primitives import entry as entry_of
+from chalkgrad.documents.html import flowing
+from chalkgrad.documents.layout import in_one_line
+from chalkgrad.errors import counted
+from chalkgrad.typeset.chains import Writer, chain
+from chalkgrad.typeset.mathml import math
+from chalkgrad.typeset.plain import plain
+from chalkgrad.typeset.tree import Marked, Node, Sign, is_exact, row
+
+PATHS_LISTED = 64
+"""A weight with more paths than this has them bundled where they meet."""
+BUNDLES_LISTED = 16
+"""Paths are then traced as far towards the loss as keeps them to this many bundles."""
+FACTORS_LISTED = 24
+"""A longer path starts from a gradient that is known."""
+
+_GIVEN = {
+    "input": "an input",
+    "target": "a target",
+    "parameter": "a parameter",
+    "setting": "given",
+    "state": "remembered by the optimiser",
+}
+
+
+class Pointing:
+    """Notes the entries of one update that a page shows, and then explains each of them."""
+
+    def __init__(self, writer: Writer, traced: bool = True) -> None:
+        """Without `traced`, only the forward pass has values, and a weight has no paths."""
+        self.writer, self.view, self.derivation = writer, writer.view, writer.derivation
+        self.traced = traced
+        self.entries: dict[str, Entry] = {}
+        self._factors: dict[Factor, int] = {}
+        self._written: list[dict[str, Any]] = []
+        # Where two quantities are written as one, the step that is shown explains both.
+        steps = sorted(self.derivation.steps, key=self.view.shows)
+        self._steps = {self.view.same_as(step.target): step for step in steps}
+
+    def key(self, entry: Entry) -> str:
+        return f"{self.view.same_as(entry.quantity).name}:{entry.index[0]},{entry.index[1]}"
+
+    def note(self, entry: Entry) -> str:
+        self.entries.setdefault(key := self.key(entry), entry)
+        return key
+
+    def mark(self, node: Marked) -> str:
+        if node.index is None:
+            return ""
+        name, _, place = self.note(Entry(node.quantity, node.index)).rpartition(":")
+        return f' data-q="{escape(name)}" data-i="{place}"'
+
+    def data(self) -> dict[str, Any]:
+        """`entries` and `weights` by key, and the `factors` that the weights' paths are made of."""
+        shown = dict(self.entries)
+        entries = {key: self._explained(entry, shown) for key, entry in shown.items()}
+        weights = {}
+        for key, entry in shown.items():
+            if self._has_paths(entry.quantity) and (found := self._traced(entry)):
+                weights[key] = found
+        for key, entry in shown.items():
+            if (weight := self.key(Entry(entry.quantity.base, entry.index))) in weights:
+                entries[key]["weight"] = weight
+        return {"entries": entries, "weights": weights, "factors": self._written}
+
+    def _explained(self, entry: Entry, shown: dict[str, Entry]) -> dict[str, Any]:
+        q, at, writer = entry.quantity, entry.index, self.writer
+        stated = in_one_line(chain(writer.symbols.of(q, at), [(writer.number(q, at), "result")]))
+        found: dict[str, Any] = {"label": plain(stated), "from": [], **self._sample(entry)}
+        step = self._steps.get(self.view.same_as(q))
+        if step is None:
+            return found | {"work": f'{math(stated)} <span class="muted">({_GIVEN[q.kind]})</span>'}
+        sources = entries_read(writer.arithmetic(step, at))
+        worked = writer.brief(step, at)
+        if not sources and step.rule in ("activation", "local-derivative"):
+            # A ReLU's 0 or 1 has no arithmetic, but its input is the reason.
+            sources, worked = entries_read(entry_of(step.expression, *at)), writer.single(step, at)
+        found["from"] = [key for key in map(self.key, sources) if key in shown]
+        return found | {"work": flowing(in_one_line(worked))}
+
+    def _sample(self, entry: Entry) -> dict[str, int]:
+        """The row of the batch that an entry belongs to, if it belongs to one."""
+        base = entry.quantity.base
+        batched = self.view.problem.network and base.kind != "parameter" and base.shape[0] > 1
+        return {"sample": entry.index[0]} if batched else {}
+
+    def _has_paths(self, q: Quantity) -> bool:
+        asked = q.kind == "parameter" or (q.kind == "input" and not self.view.problem.network)
+        return self.traced and asked and q in self.derivation.gradients
+
+    def _traced(self, weight: Entry) -> dict[str, Any] | None:
+        writer, at = self.writer, weight.index
+        gradient = Entry(self.derivation.gradients[weight.quantity], at)
+        found = list(islice(paths(self.derivation, gradient, FACTORS_LISTED), PATHS_LISTED + 1))
+        note = f"{counted(len(found), 'path')} to the loss. Multiply the factors along a path"
+        note += ", and add up the paths." if len(found) > 1 else "."
+        if len(found) > PATHS_LISTED:
+            found = few_paths(self.derivation, gradient, BUNDLES_LISTED, FACTORS_LISTED)
+            note = (
+                f"There are more than {PATHS_LISTED} paths to the loss, so the first factor of a "
+                "row stands for all the paths that go on from there."
+            )
+        if len(found) > PATHS_LISTED:
+            note += f" These are the first {PATHS_LISTED} of {len(found):,} rows."
+        if not found or self.derivation.step_of[gradient.quantity.name].rule == "unused":
+            found, note = [], "No path leads to the loss, so the gradient is zero."
+        try:
+            listed = [self._path(path) for path in found[:PATHS_LISTED]]
+        except Undefined:
+            return None
+        total = chain(
+            writer.symbols.of(gradient.quantity, at),
+            [(writer.number(gradient.quantity, at), "result")],
+        )
+        return {
+            "name": plain(writer.symbols.of(weight.quantity, at)),
+            "symbol": math(writer.symbols.of(weight.quantity, at)),
+            "note": note,
+            "paths": listed,
+            "total": math(in_one_line(total), display=True),
+        }
+
+    def _path(self, path: Path) -> dict[str, Any]:
+        places = [self._factor(factor) for factor in path]
+        product = self._value(reduce(Expr.__mul__, (factor.formula for factor in path)))
+        exact = is_exact(product) and all(self._written[k]["exact"] for k in places)
+        return {
+            "factors": places,
+            "product": math(row(Sign("=" if exact else "≈"), product)),
+            **self._sample(path[0].bottom),
+        }
+
+    def _factor(self, factor: Factor) -> int:
+        """Its place in `factors`, which has its symbol, its value and the keys that it touches."""
+        if factor not in self._factors:
+            loss, bundle = self.derivation.loss, _is_gradient(factor.formula)
+            top = factor.top or (Entry(loss, (0, 0)) if loss and not bundle else None)
+            touched = [top, factor.bottom, *entries_read(factor.formula)]
+            value = self._value(factor.formula)
+            self._factors[factor] = len(self._written)
+            self._written.append(
+                {
+                    "symbol": math(self.writer.factors([(factor,)]), display=True),
+                    "value": math(value),
+                    "exact": is_exact(value),
+                    "keys": [self.key(entry) for entry in touched if entry],
+                }
+            )
+        return self._factors[factor]
+
+    def _value(self, x: Expr) -> Node:
+        with working():
+            return self.writer.numerals(value_of(x, self.writer.true_values)[0, 0])
+
+
+def _is_gradient(x: Expr) -> bool:
+    return isinstance(x, Entry) and x.quantity.kind == "gradient"

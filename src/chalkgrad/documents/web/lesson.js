@@ -1,0 +1,266 @@
+// The lesson as a component. All of its state lives inside one call of `mount`.
+
+import { board } from "./board.js";
+import { all, offer } from "./dom.js";
+import { listPaths } from "./paths.js";
+import { NUMBER, focusNeighbour, inspect, keyOf, light, lightLinks, makeReachable } from "./pointing.js";
+import { timeline } from "./timeline.js";
+
+const PLAY_MS = { least: 2600, perLine: 900, most: 9000 };
+
+/**
+ * Brings to life the lesson that `root` holds, as `documents.page.fragment` wrote it.
+ *
+ * `start` is a state: { step, style, sample, weight, all }, each optional. `keys` is the element
+ * whose key presses step the lesson, and `onChange` gets each new state.
+ * Returns { state(), show(state), destroy() }. To change the content, destroy, replace the HTML,
+ * and mount again with the old state.
+ */
+export function mount(root, start = {}, { keys = root, onChange = () => {} } = {}) {
+  const lesson = root.querySelector(".lesson");
+  const part = (selector) => lesson.querySelector(selector);
+  const [picture, panel, inspector] = [".picture", ".paths", ".inspector"].map(part);
+  const chooser = (name) => part(`[data-choose="${name}"]`);
+  const button = (name) => part(`[data-do="${name}"]`);
+  const data = JSON.parse(part("script").textContent);
+  const steps = all(lesson, ".step");
+  const draw = board(picture);
+  const mark = timeline(part(".timeline"), all(lesson, ".steps > section"), (step) => choose(step));
+  const listening = new AbortController();
+
+  let current = null;
+  let style = data.style;
+  let sample = 0;
+  let weight = null;
+  let everything = false;
+  let pinned = null;
+  let player = 0;
+
+  const updateOf = (step) => step.closest("section").dataset.update;
+  const update = () => data.updates[updateOf(current)];
+  const knownIn = (step) => (step && "after" in step.dataset ? data.after : data.updates[updateOf(step ?? current)]);
+
+  function state() {
+    return {
+      step: current.id.replace("step-", ""),
+      style: style === data.style ? null : style,
+      sample: sample ? sample + 1 : null,
+      weight,
+      all: everything,
+    };
+  }
+
+  function show(asked) {
+    const step = steps.find(({ id }) => id === `step-${asked.step}`) ?? steps[0];
+    style = data.styles.includes(asked.style) ? asked.style : data.style;
+    sample = (Number(asked.sample) || 1) - 1;
+    everything = Boolean(asked.all);
+    go(step, { traced: asked.weight });
+  }
+
+  function drawPicture(flowing = false) {
+    const plot = !weight && current.querySelector(".plot > svg");
+    const figure = part(`.diagram[data-update="${updateOf(current)}"]`);
+    if (!update().samples.some(([k]) => k === sample)) sample = 0;
+    offer(chooser("sample"), plot ? [] : update().samples, sample);
+    part(".board").hidden = !plot && !figure;
+    if (part(".board").hidden) return;
+    const drawn = figure?.querySelector(`template[data-sample="${sample}"]`)?.content ?? figure;
+    draw(plot || drawn.querySelector("svg"), Number(weight ? figure.dataset.traced : current.dataset.moment), flowing);
+    makeReachable([picture], update().entries);
+  }
+
+  function showSample(wanted) {
+    if (wanted === sample || !update().samples.some(([k]) => k === wanted)) return;
+    sample = wanted;
+    drawPicture();
+  }
+
+  function go(step, { traced = null, flowing = false } = {}) {
+    const moved = step !== current;
+    current?.classList.remove("current");
+    current = step;
+    current.classList.add("current");
+    weight = Object.hasOwn(update().weights, traced) ? traced : null;
+    pinned = null;
+    lesson.classList.toggle("all", everything);
+    lesson.classList.toggle("tracing", Boolean(weight));
+    lesson.dataset.showing = style;
+    panel.hidden = !weight;
+    drawPicture(flowing && "flows" in step.dataset);
+    point(null);
+    if (weight) listPaths(panel, update().weights[weight], update().factors, lightPath);
+    if (moved && !everything) part(".steps").scrollTop = 0;
+    makeReachable(all(everything ? lesson : current, ".chain"), knownIn(current).entries);
+    mark(current);
+    showControls();
+    onChange(state());
+  }
+
+  function showControls() {
+    const weights = Object.entries(update().weights).map(([key, { name }]) => [key, name]);
+    offer(chooser("weight"), [["", "Trace a weight…"], ...weights], weight ?? "");
+    offer(chooser("update"), Object.entries(data.updates).map(([k, { name }]) => [k, name]), updateOf(current));
+    button("back").ariaDisabled = current === steps[0];
+    button("next").ariaDisabled = current === steps.at(-1);
+    button("all").textContent = everything ? "One step at a time" : "Show all steps";
+    part(".switch").hidden = data.styles.length < 2;
+    for (const option of all(lesson, ".switch > button")) option.ariaPressed = option.dataset.style === style;
+    part(".announcer").textContent = current.ariaLabel;
+  }
+
+  function lightPath(along, ofSample) {
+    showSample(ofSample);
+    lesson.classList.add("pointing");
+    light(picture, "source", along);
+    light(picture, "pointed", [weight]);
+    lightLinks(picture, along);
+  }
+
+  function point(node) {
+    const step = node?.closest(".step");
+    if (step && step !== current) go(step);
+    const key = node && keyOf(node);
+    const entry = node && knownIn(step).entries[key];
+    if (step && entry && knownIn(step) === update()) showSample(entry.sample);
+    // After the update the same names have other values, which the diagram does not show.
+    const apart = knownIn(current) !== update();
+    for (const place of [picture, current]) {
+      const lit = entry && (!apart || place.contains(node));
+      light(place, "source", lit ? entry.from : []);
+      light(place, "pointed", lit ? [key] : []);
+    }
+    lightLinks(picture, []);
+    lesson.classList.toggle("pointing", Boolean(entry));
+    inspect(inspector, entry);
+    button("trace").value = entry?.weight ?? "";
+  }
+
+  function trace(key) {
+    pause();
+    go(current, { traced: key });
+    if (weight) panel.focus();
+  }
+
+  function press(node) {
+    const known = knownIn(node.closest(".step"));
+    if (Object.hasOwn(known.weights, keyOf(node))) return trace(keyOf(node));
+    if (weight) return undefined;
+    point(node);
+    pinned = node;
+    return pause();
+  }
+
+  function choose(step) {
+    pause();
+    move(step);
+  }
+
+  function move(step) {
+    if (!step) return;
+    const focusWasInside = document.activeElement?.closest(".step, .picture, .paths");
+    go(step, { flowing: steps.indexOf(step) === steps.indexOf(current) + 1 });
+    if (focusWasInside && lesson.contains(focusWasInside)) button("next").focus({ preventScroll: true });
+    if (everything) step.scrollIntoView({ block: "center" });
+  }
+
+  const neighbour = (by) => steps[steps.indexOf(current) + by];
+
+  function pause() {
+    clearTimeout(player);
+    player = 0;
+    button("play").textContent = "Play";
+  }
+
+  function play() {
+    move(neighbour(1) ?? steps[0]);
+    if (!neighbour(1)) return pause();
+    const lines = current.querySelectorAll(`[data-in="${style}"] .relation`).length;
+    player = setTimeout(play, Math.min(PLAY_MS.least + lines * PLAY_MS.perLine, PLAY_MS.most));
+    button("play").textContent = "Pause";
+    return undefined;
+  }
+
+  const actions = {
+    back: () => choose(neighbour(-1)),
+    next: () => choose(neighbour(1)),
+    first: () => choose(steps[0]),
+    last: () => choose(steps.at(-1)),
+    play: () => (player ? pause() : play()),
+    trace: () => trace(button("trace").value),
+    close() {
+      if (panel.contains(document.activeElement)) chooser("weight").focus({ preventScroll: true });
+      go(current);
+    },
+    all() {
+      everything = !everything;
+      choose(current);
+    },
+  };
+
+  const choices = {
+    weight: (key) => go(current, { traced: key }),
+    sample(value) {
+      sample = Number(value);
+      go(current, { traced: weight });
+    },
+    update(value) {
+      const within = steps.filter((step) => updateOf(step) === value && "repeats" in step.closest("section").dataset);
+      choose(within.find(({ dataset }) => dataset.name === current.dataset.name) ?? within[0]);
+    },
+  };
+
+  function onKey(event) {
+    const { target, key } = event;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (key !== "Escape" && target.closest("input, textarea, select, [contenteditable]")) return;
+    const number = lesson.contains(target) && target.closest(NUMBER);
+    const stepping = { ArrowLeft: actions.back, ArrowRight: actions.next, Escape: actions.close };
+    if (!everything) {
+      Object.assign(stepping, { Home: actions.first, End: actions.last, PageUp: actions.back, PageDown: actions.next });
+      if (!target.closest("button, a, summary")) stepping[" "] = actions.play;
+    }
+    const onNumber = number && {
+      ArrowUp: () => focusNeighbour(number, -1),
+      ArrowDown: () => focusNeighbour(number, 1),
+      Enter: () => press(number),
+      " ": () => press(number),
+    };
+    const action = { ...stepping, ...onNumber }[key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  const numberAt = ({ target }) => !inspector.contains(target) && target.closest("[data-i]");
+
+  function onClick(event) {
+    const pressed = event.target.closest("button");
+    if (pressed?.dataset.do) actions[pressed.dataset.do]();
+    else if (pressed?.dataset.style) {
+      style = pressed.dataset.style;
+      go(current);
+    } else if (numberAt(event)) press(numberAt(event));
+    else if (!weight && event.target.closest(".step, .picture")) go(event.target.closest(".step") ?? current);
+  }
+
+  const listen = (target, type, listener) => target.addEventListener(type, listener, { signal: listening.signal });
+  listen(keys, "keydown", onKey);
+  listen(lesson, "click", onClick);
+  listen(lesson, "change", ({ target }) => choices[target.dataset.choose]?.(target.value));
+  for (const type of ["pointerover", "focusin"]) {
+    listen(lesson, type, (event) => !weight && numberAt(event) && point(numberAt(event)));
+  }
+  listen(lesson, "pointerout", (event) => !weight && numberAt(event) && point(pinned));
+
+  lesson.classList.add("live");
+  show(start);
+  return {
+    state,
+    show,
+    destroy() {
+      pause();
+      listening.abort();
+    },
+  };
+}

@@ -1,0 +1,28 @@
+// The lesson as a page of its own, whose address names the step: #step-dL/dW1&style=scalar
+
+import { mount } from "./lesson.js";
+
+function fromAddress() {
+  const asked = new URLSearchParams(location.hash.replace(/^#step-/, "step="));
+  return {
+    step: asked.get("step"),
+    style: asked.get("style"),
+    sample: asked.get("sample"),
+    weight: asked.get("weight"),
+    all: asked.has("all"),
+  };
+}
+
+function toAddress({ step, style, sample, weight, all: everything }) {
+  const parts = [`#step-${step}`, style && `style=${style}`, sample && `sample=${sample}`];
+  parts.push(weight && `weight=${weight}`, everything && "all");
+  history.replaceState(null, "", encodeURI(parts.filter(Boolean).join("&")));
+}
+
+const inNotebook = location.protocol === "about:";
+document.documentElement.classList.add(inNotebook ? "in-notebook" : "alone");
+const mounted = mount(document.querySelector("main"), fromAddress(), {
+  keys: document,
+  onChange: inNotebook ? undefined : toAddress,
+});
+addEventListener("hashchange", () => mounted.show(fromAddress()));

@@ -1,0 +1,46 @@
+// Pointing at a number: finding it, lighting its sources, and reaching it by keyboard.
+
+import { all, visible } from "./dom.js";
+
+export const NUMBER = "[data-i]:not(.cg-edge)";
+
+export const keyOf = ({ dataset }) => `${dataset.q}:${dataset.i}`;
+
+/** Gives a class to exactly those numbers, symbols and edges in `place` that stand for `keys`. */
+export function light(place, className, keys) {
+  const wanted = new Set(keys);
+  for (const node of all(place, "[data-i]")) node.classList.toggle(className, wanted.has(keyOf(node)));
+}
+
+/** Lights the diagram's other edges, where both ends are among `keys`. */
+export function lightLinks(picture, keys) {
+  const names = new Set(keys.map((key) => key.slice(0, key.lastIndexOf(":"))));
+  for (const node of all(picture, "[data-from]")) {
+    node.classList.toggle("source", names.has(node.dataset.from) && names.has(node.dataset.to));
+  }
+}
+
+/** Shows the arithmetic of one entry, or the hint if there is none. */
+export function inspect(inspector, entry) {
+  inspector.querySelector(".work").innerHTML = entry?.work ?? "";
+  inspector.querySelector(".hint").hidden = Boolean(entry);
+  inspector.querySelector("button").hidden = !entry?.weight;
+}
+
+/** Tab stops once in each of `groups`; the up and down arrows go on from there. */
+export function makeReachable(groups, entries) {
+  for (const group of groups) {
+    const numbers = all(group, NUMBER);
+    const first = numbers.find(visible);
+    for (const node of numbers) {
+      node.setAttribute("tabindex", node === first ? 0 : -1);
+      node.setAttribute("role", "button");
+      node.setAttribute("aria-label", entries[keyOf(node)]?.label ?? "");
+    }
+  }
+}
+
+export function focusNeighbour(node, by) {
+  const numbers = all(node.closest(".step, .picture"), NUMBER).filter(visible);
+  numbers.at((numbers.indexOf(node) + by) % numbers.length).focus();
+}
