@@ -9,10 +9,10 @@ from types import MappingProxyType
 from chalkgrad.documents.layout import in_one_line, side_by_side
 from chalkgrad.documents.model import Block, Document, Image, Paragraph, Prose, Statements, Table
 from chalkgrad.typeset import compiling
-from chalkgrad.typeset.breaking import broken, lines
+from chalkgrad.typeset.breaking import Line, broken, lines
 from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Sign
+from chalkgrad.typeset.tree import Node
 from chalkgrad.typeset.typst import prelude, quoted, typst
 
 PAGE_EMS = 43.0
@@ -50,14 +50,14 @@ def to_typst(document: Document, pictures: Pictures = NO_PICTURES) -> str:
 
 def on_paper(title: str, subtitle: str, credit: str, body: str) -> str:
     """A whole source: A4 pages with a heading, and then `body`, which is Typst markup."""
-    texts = ", ".join(quoted(_breakable(text)) for text in (title, subtitle, credit))
+    texts = ", ".join(quoted(breakable(text)) for text in (title, subtitle, credit))
     return f"{template('handout')}\n#show: handout.with({texts})\n{body}\n"
 
 
 def markup(text: Prose) -> str:
     """Text with maths in it. Every string stays text."""
     return "".join(
-        f"#{quoted(_breakable(part))};"
+        f"#{quoted(breakable(part))};"
         if isinstance(part, str)
         else " ".join(f"#whole(${typst(piece)}$);" for piece in broken(part, INLINE_EMS, ems))
         for part in text
@@ -84,21 +84,23 @@ def parts(block: Block, width: float, pictures: Pictures = NO_PICTURES) -> Itera
         items = block.items if isinstance(block, Statements) else [block]
         for group in side_by_side(items, width, GAP_EMS, ems):
             if len(group) > 1 or not group[0].links:
-                line = " wide ".join(typst(in_one_line(item)) for item in group)
-                yield f"#worked($$, ${line}$)"
+                yield statements(group)
             else:
-                yield worked(group[0], width)
+                for k, line in enumerate(lines(group[0], width, ems)):
+                    yield chain_line(group[0].left, line, first=not k)
 
 
-def worked(chain: Chain, width: float, packed: bool = True) -> str:
-    """A chain, with its lines one under another."""
-    rows = (
-        f"${typst(Sign(line.link.relation)) if line.link else 'quad'} {typst(line.node)}$"
-        for line in lines(chain, width, ems, packed)
-    )
-    return f"#worked(${typst(chain.left)}$, {', '.join(rows)})"
+def statements(group: Iterable[Chain]) -> str:
+    return f"#worked(none, ${' wide '.join(typst(in_one_line(item)) for item in group)}$)"
 
 
-def _breakable(text: str) -> str:
+def chain_line(left: Node, line: Line, first: bool, note: str = "") -> str:
+    """Only the first line shows the left side. `note` stands in the margin, if there is room."""
+    relation = line.link.relation if line.link else "quad zws"
+    sides = f"${typst(left)}$, ${relation} {typst(line.node)}$"
+    return f"#worked({sides}, first: {str(first).lower()}, note: {quoted(note)})"
+
+
+def breakable(text: str) -> str:
     """A word too long for a line may break, at a space of no width."""
     return re.sub(r"\S{30,}", lambda word: "\u200b".join(re.findall(".{1,10}", word[0])), text)

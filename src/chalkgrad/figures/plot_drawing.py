@@ -229,7 +229,8 @@ class _Canvas:
         elif isinstance(mark, Dots):
             for point, tag in zip(mark.points, mark.tags, strict=False):
                 for label in self._first_free(_round_about(tag, *self.at(point)) if tag else []):
-                    yield from (*_leader(self.at(point), label.box.grown(1)), label)
+                    yield from _leader(self.at(point), label.box.grown(1))
+                    yield label
         elif isinstance(mark, Contours):
             for level in mark.levels:
                 text = written(Decimal(repr(level)))

@@ -13,22 +13,25 @@
 // Maths in a sentence, which does not break.
 #let whole(maths) = box(maths)
 
-#let remark(body) = block(sticky: true, above: 0.9em, below: 0.7em, body)
+#let remark(body) = block(sticky: true, spacing: 1em, body)
 
-// A chain. Lines are broken by an estimate of their width, and one that is still too wide shrinks.
-#let worked(left-side, ..rows) = layout(room => {
-  let shown(maths) = $display(maths)$
-  let indent = measure(shown(left-side)).width
-  for (k, row) in rows.pos().enumerate() {
+// One line of a chain. Lines are broken by an estimate of their width, and one that is still too
+// wide shrinks.
+#let worked(left-side, rest, first: true, note: "") = block(
+  breakable: false, width: 100%, spacing: 0.8em, layout(room => {
     set text(top-edge: "bounds", bottom-edge: "bounds")
-    let start = if k == 0 { shown(left-side) } else { h(indent) }
-    let line = [#start#h(0.28em)#box(shown($row$))]
-    let width = measure(line).width
-    line = box(width: width + 1pt, line)
-    if width > room.width { line = shrunk(room.width / (width + 1pt), line) }
-    block(breakable: false, spacing: 0.75em, line)
-  }
-})
+    let line = box($display(rest)$)
+    if left-side != none {
+      let start = box($display(#left-side)$)
+      line = [#if first { start } else { h(measure(start).width) }#h(0.28em)#line]
+    }
+    let width = measure(line).width + 1pt
+    let aside = text(size: 0.68em, fill: grey, note)
+    if width > room.width { return shrunk(room.width / width, box(width: width, line)) }
+    line
+    if width + measure(aside).width + 16pt < room.width { h(1fr) + aside }
+  }),
+)
 
 #let listing(columns, ..cells) = block(pad(left: 0.3em, table(
   columns: columns,

@@ -1,0 +1,177 @@
+"""A lesson as a film: its slides, with the work appearing line by line and values flowing."""
+
+import io
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from PIL import Image, ImageDraw
+
+from chalkgrad import files
+from chalkgrad.documents import video
+from chalkgrad.documents.model import Paragraph, Prose
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.documents.slide_fitting import reading_time
+from chalkgrad.documents.slides import PAGE, Deck, Slide
+from chalkgrad.documents.video import TICK, Frame
+from chalkgrad.errors import InputError
+from chalkgrad.figures.drawing import Box, Circle, Group, Item, Picture, Rect, Style, leaves
+from chalkgrad.figures.palette import LIGHT
+from chalkgrad.progress import progress_bar
+from chalkgrad.typeset import compiling
+
+SLOWEST, FASTEST = 0.1, 10
+COVER, TITLE, RESULT, END = 3.0, 0.8, 1.0, 4.0
+"""Seconds for the cover, to take in a title, to look at a result, and before the film repeats."""
+FLOW = 1.0
+"""Seconds in which a dot travels along its edge."""
+FADE_FRAMES = 3
+POINTS_PER_INCH = 72
+
+
+def save_gif(
+    shown: Presentation, path: files.PathLike, speed: float = 1, progress: bool = True
+) -> None:
+    _save(shown, path, video.write_gif, 1280, speed, progress)
+
+
+def save_mp4(
+    shown: Presentation, path: files.PathLike, speed: float = 1, progress: bool = True
+) -> None:
+    video.require_av(path)
+    _save(shown, path, video.write_mp4, 1920, speed, progress)
+
+
+def _save(
+    shown: Presentation,
+    path: files.PathLike,
+    write: video.Writer,
+    width: int,
+    speed: float,
+    progress: bool,
+) -> None:
+    if not (isinstance(speed, int | float) and SLOWEST <= speed <= FASTEST):
+        raise InputError(f"speed is {speed!r}, but must be a number from {SLOWEST} to {FASTEST}.")
+    film = Film(Deck(shown), width, speed)
+    with (
+        files.replacing(path, shown.problem.files) as scratch,
+        progress_bar("Rendering", len(film.slides), progress) as advance,
+    ):
+        write(film.frames(advance), scratch)
+
+
+class Film:
+    """Frames are made as they are asked for, so a long film takes no more memory."""
+
+    def __init__(self, deck: Deck, width: int, speed: float = 1) -> None:
+        self.deck, self.scale, self.speed = deck, width / PAGE.width, speed
+        self.slides = [
+            slide
+            for slide in deck.slides
+            if slide.card.step or not all(isinstance(b, Paragraph) for b in slide.card.blocks)
+        ]
+        self._read: set[Prose] = set()
+
+    def frames(self, advance: Callable[[], None] = lambda: None) -> Iterator[Frame]:
+        (last,) = self._rendered([self.deck.cover()])
+        yield self._held(last, COVER)
+        for slide in self.slides:
+            for frame in self._play(slide, last):
+                last = frame.image
+                yield frame
+            advance()
+        yield self._held(last, END)
+
+    def _play(self, slide: Slide, last: Image.Image) -> Iterator[Frame]:
+        """The title and its reason, then each row. The last comes as the dots arrive."""
+        deck, count = self.deck, len(slide.rows)
+        flows = slide.card.step and slide.part == slide.parts - 1
+        before = deck.picture(slide, 0)
+        if before and slide.card.step:
+            dots = _moving(before, deck.picture(slide, 0.5) or before)
+            before = replace(before, items=list(_without(before.items, dots)))
+        pages = [deck.page(slide, before, k) for k in range(count)]
+        after = deck.page(slide, deck.picture(slide) if flows else before)
+        images = self._rendered([*pages, after])
+        why = () if slide.card.why in self._read else slide.card.why
+        self._read.add(slide.card.why)
+        pauses = [TITLE + reading_time(why), *(row.seconds for row in slide.rows)]
+        pauses[-1] += RESULT
+        for k, (image, pause) in enumerate(zip(images, pauses, strict=True)):
+            if k == count > 0 and flows and before:
+                yield from self._flow(slide, before, last)
+            for step in range(1, FADE_FRAMES):
+                yield Frame(Image.blend(last, image, step / FADE_FRAMES), 2 * TICK)
+            yield self._held(last := image, pause)
+
+    def _flow(self, slide: Slide, still: Picture, background: Image.Image) -> Iterator[Frame]:
+        """Only the dots are drawn for each frame, which is far quicker than the whole slide."""
+        room, known = self.deck.placed(still), set(_circles(still))
+        zoom = self.scale * room.width / still.box.width
+
+        def in_pixels(box: Box) -> Box:
+            x, y = box.centre
+            return Box.at(
+                self.scale * room.left + zoom * (x - still.box.left),
+                self.scale * room.top + zoom * (y - still.box.top),
+                zoom * box.width,
+                zoom * box.height,
+            )
+
+        count = max(2, round(FLOW / self.speed / TICK))
+        for k in range(count):
+            eased = (1 - math.cos(math.pi * (k + 0.5) / count)) / 2
+            image, drawn = background.copy(), list[Box]()
+            for item in leaves((self.deck.picture(slide, eased) or still).items):
+                if isinstance(item, Circle) and item not in known:
+                    drawn.append(item.box)
+                    _draw_dot(image, in_pixels(item.box), item.style, zoom)
+                elif isinstance(item, Rect | Circle) and any(map(item.box.overlaps, drawn)):
+                    left, top, right, bottom = map(round, in_pixels(item.box))
+                    if item.style.fill:  # a dot passes behind it
+                        image.paste(background.crop((left, top, right, bottom)), (left, top))
+            if not drawn:
+                return
+            yield Frame(image, TICK)
+
+    def _held(self, image: Image.Image, seconds: float) -> Frame:
+        return Frame(image, TICK * math.ceil(seconds / self.speed / TICK))
+
+    def _rendered(self, pages: Sequence[str]) -> Iterator[Image.Image]:
+        for png in compiling.pngs(self.deck.source(pages), POINTS_PER_INCH * self.scale):
+            yield Image.open(io.BytesIO(png)).convert("RGB")
+
+
+def _circles(picture: Picture) -> Iterator[Circle]:
+    return (item for item in leaves(picture.items) if isinstance(item, Circle))
+
+
+def _moving(early: Picture, later: Picture) -> set[Circle]:
+    return set(_circles(early)) - set(_circles(later))
+
+
+def _without(items: Iterable[Item], dots: set[Circle]) -> Iterator[Item]:
+    for item in items:
+        if isinstance(item, Group):
+            yield replace(item, items=list(_without(item.items, dots)))
+        elif not (isinstance(item, Circle) and item in dots):
+            yield item
+
+
+def _draw_dot(image: Image.Image, box: Box, style: Style, zoom: float) -> None:
+    rim = style.width * zoom / 2 if style.stroke else 0
+    for colour, circle in ((style.stroke, box.grown(rim)), (style.fill, box.grown(-rim))):
+        if colour:
+            mask = _disc(round(circle.width))
+            x, y = circle.centre
+            corner = round(x - mask.width / 2), round(y - mask.height / 2)
+            image.paste(LIGHT.get(colour, colour), corner, mask)
+
+
+@lru_cache(maxsize=64)
+def _disc(diameter: int) -> Image.Image:
+    """Drawn large and then reduced, for a smooth edge."""
+    large = Image.new("L", (8 * max(diameter, 1),) * 2)
+    ImageDraw.Draw(large).ellipse((0, 0, large.width - 1, large.height - 1), 255)
+    return large.reduce(8)

@@ -1,0 +1,112 @@
+"""A lesson with its figures: the handout, and Markdown or LaTeX with pictures beside it."""
+
+import re
+import zlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from chalkgrad import files
+from chalkgrad.documents.lesson import lesson
+from chalkgrad.documents.model import Card, Document, Image, Section
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.figures.diagram import diagram
+from chalkgrad.figures.drawing import Picture
+from chalkgrad.figures.plot_data import Plot
+from chalkgrad.figures.plot_drawing import drawn
+from chalkgrad.figures.plots import suitable
+from chalkgrad.figures.svg import to_svg
+
+WHY = "Why the step works"
+CAPTIONS = {
+    "setup": "What is given.",
+    "forward": "After the forward pass: the values are known.",
+    "backward": "After backpropagation: the gradients are known.",
+    "update": "After the update: the parameters, old and new.",
+}
+
+
+def plots_of(shown: Presentation) -> list[Plot]:
+    """A lesson in symbols alone has no numbers to plot."""
+    return [] if shown.options.style == "symbols" else suitable(shown.writer(), shown.focus)
+
+
+def why_title(shown: Presentation) -> str:
+    return WHY if shown.problem.learning_rate is not None else "A closer look"
+
+
+def illustrated(shown: Presentation, path: str = "{}") -> tuple[Document, dict[str, Picture]]:
+    """The lesson with `Image` blocks, and their pictures. A figure's name fills in `path`.
+
+    The first update has a diagram for each phase, and a later one has only the last.
+    """
+    document, pictures = lesson(shown), dict[str, Picture]()
+    if shown.options.style == "symbols":
+        return document, pictures
+
+    def image(name: str, picture: Picture, caption: str) -> Image:
+        pictures[path.format(name)] = picture
+        return Image(path.format(name), caption)
+
+    sections, first = [], diagram(shown)
+    for section in document.sections:
+        cards, later = list(section.cards), section.update > 0
+        if section.phase == "update" or (section.phase in CAPTIONS and not later):
+            picture = (diagram(shown, section.update) if later else first).picture(section.phase)
+            name = f"{section.phase}-{section.update + 1}" if later else section.phase
+            k = 0 if section.phase == "setup" else -1
+            blocks = (*cards[k].blocks, image(name, picture, CAPTIONS[section.phase]))
+            cards[k] = replace(cards[k], blocks=blocks)
+        sections.append(replace(section, cards=tuple(cards)))
+    explained = tuple(
+        Card((plot.title,), plot.caption, (image(plot.name, drawn(plot, titled=False), ""),))
+        for plot in plots_of(shown)
+    )
+    if explained:
+        sections.append(Section(why_title(shown), "result", explained))
+    return replace(document, sections=tuple(sections)), pictures
+
+
+def handout(shown: Presentation) -> bytes:
+    """A PDF of A4 pages."""
+    from chalkgrad.documents.typst import to_pdf
+
+    document, pictures = illustrated(shown)
+    return to_pdf(document, {name: to_svg(picture) for name, picture in pictures.items()})
+
+
+def save_markdown(shown: Presentation, path: files.PathLike) -> None:
+    """With its figures as SVG, in a folder beside it."""
+    from chalkgrad.documents.markdown import to_markdown
+
+    _save(shown, Path(path), to_markdown, ".svg")
+
+
+def save_latex(shown: Presentation, path: files.PathLike, fragment: bool = False) -> None:
+    """With its figures as PDF, in a folder beside it."""
+    from chalkgrad.documents.latex import to_latex
+
+    _save(shown, Path(path), lambda document: to_latex(document, fragment), ".pdf")
+
+
+def _save(shown: Presentation, path: Path, printer: Callable[[Document], str], suffix: str) -> None:
+    """Every file is complete, and known not to be an input, before any takes its place."""
+    from chalkgrad.figures.rendering import rendered
+
+    document, pictures = illustrated(shown, f"{_folder_for(path)}/{{}}{suffix}")
+    contents = {path: printer(document).encode()}
+    contents |= {
+        path.parent / name: rendered(picture, suffix) for name, picture in pictures.items()
+    }
+    with ExitStack() as stack:
+        for target, content in contents.items():
+            stack.enter_context(files.replacing(target, shown.problem.files)).write_bytes(content)
+
+
+def _folder_for(path: Path) -> str:
+    """A name that LaTeX and links take as it is, and that differs from document to document."""
+    plain = re.sub("[^A-Za-z0-9_-]+", "-", path.stem).strip("-")
+    if plain != path.stem:
+        plain = f"{plain}-{zlib.crc32(bytes(path.stem, errors='replace', encoding='utf-8')):08x}"
+    return f"{plain.lstrip('-')}-figures"

@@ -1,0 +1,118 @@
+"""Fitting a card's work to the room on a slide: as large as it can be, or else on several."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from chalkgrad.documents import typst
+from chalkgrad.documents.layout import in_one_line, side_by_side
+from chalkgrad.documents.model import Block, Paragraph, Prose, Statements, Table
+from chalkgrad.typeset.breaking import lines
+from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.measure import ems
+from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, descendants
+
+CHOICES = ((22, False), (19, False), (22, True), (19, True), (16, False), (16, True), (14, True))
+"""Sizes in points, and whether links share a line, from best to worst."""
+CROWDED = 15
+"""The size of work that takes several slides."""
+GAP = 0.8
+TABLE_ROWS = 7
+WORDS_PER_SECOND = 4.5
+
+
+@dataclass(frozen=True)
+class Row:
+    markup: str
+    height: float
+    """An estimate, in ems."""
+    seconds: float
+    """How long it takes to read."""
+    on_top: str = ""
+    """Its markup at the top of a slide, where a chain repeats its left side."""
+    leads: bool = False
+    """It introduces the next row."""
+
+
+def fitted(blocks: Sequence[Block], width: float, height: float) -> tuple[int, list[list[Row]]]:
+    """The size of the type, and the rows of each slide. Lengths are in points."""
+    chains = [block for block in blocks if isinstance(block, Chain)]
+    widest = max((ems(c.left) + ems(x.node) + 1.6 for c in chains for x in c.links), default=0)
+    unbroken = [choice for choice in CHOICES if widest * choice[0] <= width]
+    for size, packed in unbroken or CHOICES[3:]:
+        rows = _rows(blocks, width / size, packed)
+        if sum(row.height + GAP for row in rows) - GAP <= height / size:
+            return size, [rows]
+    return CROWDED, _pages(_rows(blocks, width / CROWDED, True), height / CROWDED)
+
+
+def reading_time(text: Prose) -> float:
+    return sum(len(p.split()) if isinstance(p, str) else 2 for p in text) / WORDS_PER_SECOND
+
+
+def _pages(rows: Sequence[Row], room: float) -> list[list[Row]]:
+    """A chain stays together if it can, and so does a row with the one that introduces it."""
+    groups: list[list[Row]] = []
+    for row in rows:
+        joins = groups and (row.on_top or groups[-1][-1].leads)
+        if not joins or _height_of([*groups[-1], row]) > room:
+            groups.append([])
+        groups[-1].append(row)
+    pages: list[list[Row]] = []
+    for group in groups:
+        if not pages or _height_of([*pages[-1], *group]) > room:
+            pages.append([])
+        pages[-1] += group
+    return pages or [[]]
+
+
+def _height_of(rows: Sequence[Row]) -> float:
+    return sum(row.height + GAP for row in rows) - GAP
+
+
+def _rows(blocks: Sequence[Block], width: float, packed: bool) -> list[Row]:
+    return [row for block in blocks for row in _block_rows(block, width, packed)]
+
+
+def _block_rows(block: Block, width: float, packed: bool) -> Iterator[Row]:
+    if isinstance(block, Paragraph):
+        length = sum(0.44 * len(p) if isinstance(p, str) else ems(p) for p in block.text)
+        height = 1.32 * (0.9 * length // width + 1) - 0.3
+        leads = isinstance(last := block.text[-1], str) and last.endswith((":", "where"))
+        yield Row(typst.blocks([block]), height, reading_time(block.text), leads=leads)
+    elif isinstance(block, Table):
+        for k in range(0, len(block.rows), TABLE_ROWS):
+            rows = block.rows[k : k + TABLE_ROWS]
+            yield Row(typst.blocks([Table(block.header, rows)]), 1.55 * (len(rows) + 1), 2)
+    elif isinstance(block, Chain | Statements):
+        items = block.items if isinstance(block, Statements) else [block]
+        for group in side_by_side(items, width, typst.GAP_EMS, ems):
+            if len(group) > 1 or not group[0].links:
+                nodes = list(map(in_one_line, group))
+                yield Row(typst.statements(group), max(map(_height, nodes)), _seconds(*nodes))
+            else:
+                yield from _chain_rows(group[0], width, packed)
+
+
+def _chain_rows(chain: Chain, width: float, packed: bool) -> Iterator[Row]:
+    for k, line in enumerate(lines(chain, width, ems, packed or len(chain.links) < 3)):
+        rule = not packed and line.link and line.link.kind == "chain rule"
+        markup = typst.chain_line(chain.left, line, not k, "chain rule" if rule else "")
+        height = max(_height(line.node), 0 if k else _height(chain.left))
+        on_top = typst.chain_line(chain.left, line, True) if k else ""
+        yield Row(markup, height, _seconds(line.node), on_top)
+
+
+def _seconds(*nodes: Node) -> float:
+    numbers = sum(isinstance(part, Num) for node in nodes for part in descendants(node))
+    return min(0.8 + 0.08 * numbers, 3)
+
+
+def _height(node: Node) -> float:
+    match node:
+        case Frac():
+            return _height(node.top) + _height(node.bottom) + 0.3
+        case Matrix() | Cases():
+            return sum(max(1, *map(_height, cells)) + 0.3 for cells in node.rows) - 0.1
+        case Script():
+            return _height(node.base) + 0.2
+    return max(map(_height, node.children), default=0.95)

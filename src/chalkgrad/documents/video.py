@@ -1,0 +1,102 @@
+"""Frames as a GIF or an MP4 file, written as they come."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import GifImagePlugin, Image, ImageChops, ImageColor
+
+from chalkgrad.errors import InputError
+from chalkgrad.figures.palette import LIGHT
+from chalkgrad.files import PathLike
+
+RATE = 25
+TICK = 1 / RATE
+"""Every frame lasts a whole number of these."""
+LONGEST_TICKS = 10
+"""A still in an MP4 is repeated so often, since players seek badly in long gaps."""
+UNCHANGED = 255
+"""The GIF colour through which the last frame shows."""
+
+
+class Frame(NamedTuple):
+    image: Image.Image
+    seconds: float
+
+
+Writer = Callable[[Iterable[Frame], Path], None]
+
+
+def write_gif(frames: Iterable[Frame], path: Path) -> None:
+    """With one palette and no dithering. A frame holds only the pixels that changed."""
+    palette, last = _palette(), None
+    with path.open("wb") as file:
+        for image, seconds in frames:
+            indexed = image.quantize(palette=palette, dither=Image.Dither.NONE)
+            indices = Image.frombytes("L", indexed.size, indexed.tobytes())
+            part, corner = indices, (0, 0)
+            if last is None:
+                indexed.putpalette([*(palette.getpalette() or ()), *[0] * 768][:768])
+                file.writelines(GifImagePlugin.getheader(indexed, info={"loop": 0})[0])
+            else:
+                change = ImageChops.difference(indices, last)
+                box = change.getbbox() or (0, 0, 1, 1)
+                part, corner = indices.crop(box), box[:2]
+                part.paste(UNCHANGED, mask=change.crop(box).point([255] + [0] * 255))
+            timing = {"duration": round(1000 * seconds), "disposal": 1, "transparency": UNCHANGED}
+            file.writelines(GifImagePlugin.getdata(part, corner, **timing))
+            last = indices
+        file.write(b";")
+
+
+def _palette() -> Image.Image:
+    """The pictures' colours, and the blends that smooth edges and fades make of them."""
+
+    def ramp(ground: str, name: str, count: int) -> list[tuple[int, ...]]:
+        ends = list(zip(*(ImageColor.getrgb(LIGHT[n]) for n in (ground, name)), strict=True))
+        return [tuple(round(a + (b - a) * k / count) for a, b in ends) for k in range(1, count)]
+
+    roles = ("value", "gradient", "update")
+    colours = [ImageColor.getrgb(colour) for colour in LIGHT.values()]
+    colours += [c for name in ("ink", *roles) for c in ramp("paper", name, 24)]
+    colours += [c for name in ("ink", *roles) for c in ramp("highlight", name, 12)]
+    colours += [c for name in roles for c in ramp(f"{name}-tint", name, 12)]
+    colours += ramp("paper", "muted", 16) + ramp("paper", "highlight", 6)
+    # Pillow matches colours to six bits, so one that is nearly white would stand in for the paper.
+    colours = [c for k, c in enumerate(colours) if not k or min(c) < 247]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([part for colour in colours[:UNCHANGED] for part in colour])
+    return palette
+
+
+def require_av(path: PathLike) -> None:
+    if find_spec("av") is None:
+        raise InputError(
+            f'{path}: MP4 needs the video extra. Run pip install "chalkgrad[video]", '
+            "or write a .gif."
+        )
+
+
+def write_mp4(frames: Iterable[Frame], path: Path) -> None:
+    """H.264, which browsers and slide programs play."""
+    import av
+
+    with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
+        quality = {"crf": "20", "preset": "superfast", "tune": "animation", "bf": "0", "g": "100"}
+        stream = container.add_stream("libx264", rate=RATE, options=quality)
+        stream.pix_fmt, stream.time_base = "yuv420p", Fraction(1, RATE)
+        # The conversion below is BT.601's, and a player takes an untagged HD film for BT.709.
+        stream.codec_context.colorspace = 6
+        now = 0
+        for image, seconds in frames:
+            if not now:
+                stream.width, stream.height = image.size
+            frame = av.VideoFrame.from_image(image).reformat(format="yuv420p")
+            frame.time_base, ticks = Fraction(1, RATE), round(seconds * RATE)
+            for tick in sorted({*range(0, ticks, LONGEST_TICKS), ticks - 1}):
+                frame.pts = now + tick
+                container.mux(stream.encode(frame))
+            now += ticks
+        container.mux(stream.encode(None))
