@@ -16,7 +16,8 @@ GRAMMAR = r"""
     | product "\\odot" factor -> each
     | summed | product ("\\cdot" | "\\," | "\\odot") summed -> times
 summed: "\\sum" ["_{" TEXT "}"] "\\," product
-?factor: atom | atom "^{" sum "}" -> power | "e^{" sum "}" -> exp
+?factor: atom | atom "^{" sum "}" -> power | atom "^{\\top}" -> transpose
+    | "e^{" sum "}" -> exp
 ?atom: NUMBER -> number | "(" sum ")" | "\\frac{" sum "}{" sum "}" -> div
     | "\\sqrt{" sum "}" -> sqrt
     | "\\lvert" sum "\\rvert" -> abs | "[" sum ">" sum "]" -> wins
@@ -58,8 +59,11 @@ class Reader(Transformer):
         if over is None:
             return x.sum(keepdims=True)
         return x.sum(
-            axis=int(("samples" in over or "rows" in over) == self.columns(x)), keepdims=True
+            axis=int(("samples" in over or "each column" in over) == self.columns(x)), keepdims=True
         )
+
+    def transpose(self, x):
+        return x.T
 
     def wins(self, a, b):
         return (1 + np.sign(a - b)) / 2

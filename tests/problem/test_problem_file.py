@@ -21,6 +21,7 @@ def load(tmp_path, text, name="net.toml"):
     [
         ("\n", "\r\n"),
         ("title", "\ufefftitle"),
+        ("title", "```toml\ntitle"),
         ('"relu"', '"ReLU"'),
         ('"relu"', '{ name = "Leaky_ReLU", slope = 0 }'),
         ('"linear"', '"identity"'),
@@ -97,6 +98,11 @@ def test_bad_input_names_the_file_the_key_and_the_remedy(tmp_path, old, new, sai
     with pytest.raises(cg.InputError) as error:
         cg.explain(load(tmp_path, FIRST.replace(old, new, 1)))
     assert all(words in str(error.value) for words in ["net.toml", *said]), error.value
+
+
+def test_a_json_key_that_is_given_twice_is_refused(tmp_path):
+    with pytest.raises(cg.InputError, match='"x" is given twice'):
+        load(tmp_path, '{"x": [1], "x": [2], "layers": [{"size": 1}]}', "net.json")
 
 
 def test_too_much_work_is_refused_before_it_starts():

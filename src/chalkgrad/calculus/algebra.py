@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from chalkgrad.calculus.expressions import Const, Expr, Op, Operand, is_op
+from chalkgrad.calculus.expressions import Const, Expr, Op, Operand, is_op, quantities
 
 
 def plain_number(x: Expr) -> Fraction | None:
@@ -45,6 +45,8 @@ def times(*factors: Operand) -> Expr:
 def over(numerator: Operand, denominator: Expr) -> Expr:
     if number := plain_number(denominator):
         return times(1 / number, numerator)
+    if isinstance(numerator, Expr) and numerator.shape != (1, 1) and not quantities(denominator):
+        return times(1 / denominator, numerator)
     coefficient, rest = split(numerator)
     if coefficient < 0:
         return -(times(-coefficient, rest or 1) / denominator)

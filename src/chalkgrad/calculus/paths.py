@@ -6,11 +6,12 @@ so setting one upstream entry to 1 and the others to 0 leaves the derivative alo
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
-from chalkgrad.calculus.algebra import times, without_zeros_and_ones
+from chalkgrad.calculus.algebra import plus, times, without_zeros_and_ones
 from chalkgrad.calculus.derivation import Derivation, Step
-from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, rewrite, walk
+from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, is_op, rewrite, walk
 from chalkgrad.calculus.primitives import entry
 
 
@@ -69,11 +70,19 @@ def few_paths(derivation: Derivation, gradient: Entry, most: int, deepest: int =
     return found
 
 
-def _edges(step: Step, index: tuple[int, int]) -> Iterator[tuple[Entry, Expr]]:
+@lru_cache(maxsize=1024)
+def _edges(step: Step, index: tuple[int, int]) -> list[tuple[Entry, Expr]]:
+    """Each upstream entry that an entry reads, with the derivative along that edge."""
     upstream, formula = step.roles["upstream"], entry(step.expression, *index)
-    for above in entries_read(formula):
-        if above.quantity == upstream:
-            yield above, without_zeros_and_ones(_only(formula, above, upstream))
+    terms: dict[Entry, list[Expr]] = {}  # a sum over a batch is read once, not once a sample
+    for term in formula.operands if is_op(formula, "add") else [formula]:
+        for above in entries_read(term):
+            if above.quantity == upstream:
+                terms.setdefault(above, []).append(term)
+    return [
+        (above, without_zeros_and_ones(_only(plus(*own), above, upstream)))
+        for above, own in terms.items()
+    ]
 
 
 def _only(formula: Expr, chosen: Entry, upstream: Quantity) -> Expr:

@@ -65,6 +65,8 @@ def _through_op(op: Op, g: Expr) -> Sequence[Expr]:
         ]
     if op.name == "sum":
         return [g]
+    if is_op(g, "mul") and g.operands[0].shape == (1, 1) != g.shape:  # a number stays in front
+        return [times(g.operands[0], d) for d in _through_op(op, g.operands[1])]
     g, a = spread(g, op.shape), op.args[0]
     match op.name:
         case "matmul":

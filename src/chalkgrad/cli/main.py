@@ -1,5 +1,6 @@
 """The `chalkgrad` command. Each subcommand is `command` in the module of its name."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -55,6 +56,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a derivation is a great many small objects, with no cycles
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows would otherwise be cp1252, which has no ∂.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

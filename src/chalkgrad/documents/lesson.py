@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from chalkgrad.calculus.derivation import Phase, Step
-from chalkgrad.calculus.expressions import Call, Entry, Quantity
+from chalkgrad.calculus.expressions import Call, Entry, Quantity, exp, log, substitute, total, walk
 from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
 from chalkgrad.calculus.paths import entries_read
 from chalkgrad.calculus.primitives import entry
@@ -157,11 +157,43 @@ class _UpdateBuilder:
             if (defined := definition(call, self.writer, derivative=True)) not in self.defined:
                 self.defined.add(defined)
                 yield defined
+        elif step.rule == "combined":
+            yield self._cancellation(step)
         elif step.rule != "through-activation":
             equation = row(
                 symbols.of(step.equation.target), Sign("="), self.writer.formula(step.equation)
             )
             yield Paragraph(prose("Since {equation}:", equation=equation))
+
+    def _cancellation(self, step: Step) -> Paragraph:
+        """Why the derivative by z is simply ŷ − y."""
+        assert step.equation
+        p, z, written = step.roles["output"], step.roles["input"], self.writer.in_symbols
+        loss = next(
+            x for x in walk(step.equation.expression) if isinstance(x, Call) and p in x.args
+        )
+        f, y, flipped = (
+            self.derivation.step_of[p.name].expression,
+            loss.args[1],
+            self.shown.view.flipped(p),
+        )
+        if isinstance(f, Call) and f.derivative and loss.derivative:
+            return Paragraph(
+                prose(
+                    "The loss has the derivative {outer} and the sigmoid {inner}, which "
+                    "cancels the denominator:",
+                    outer=written(loss.derivative, flipped),
+                    inner=written(substitute(f.derivative, {f: p}), flipped),
+                )
+            )
+        return Paragraph(
+            prose(
+                "The targets sum to 1, so with softmax put in, a sample's loss is {loss}, "
+                "and that has the derivative {difference}:",
+                loss=written(log(total(exp(z))) - total(y * z)),
+                difference=written(p - y, flipped),
+            )
+        )
 
     def _whole(self, step: Step) -> Iterator[Block]:
         yield (whole := self.writer.whole(step))

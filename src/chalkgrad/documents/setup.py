@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.digits import plain
-from chalkgrad.calculus.expressions import Call, Const, Quantity, rewrite, walk
+from chalkgrad.calculus.expressions import Call, Const, Quantity, is_op, rewrite, walk
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.documents.model import Block, Card, Paragraph, Prose, Section, Statements, prose
 from chalkgrad.documents.presentation import Presentation
@@ -13,7 +13,19 @@ from chalkgrad.errors import counted
 from chalkgrad.problem.objective import BATCH_MEAN
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.chains import Chain, Link, Writer, chain
-from chalkgrad.typeset.tree import Name, Node, Num, Script, Sign, applied, joined, row
+from chalkgrad.typeset.tree import (
+    Fenced,
+    Frac,
+    Name,
+    Node,
+    Num,
+    Row,
+    Script,
+    Sign,
+    applied,
+    joined,
+    row,
+)
 
 
 def subtitle(problem: Problem) -> str:
@@ -86,9 +98,10 @@ def _structure(shown: Presentation, writer: Writer) -> Card:
 
     calls = [step.expression for step in forward if step.rule == "activation"]
     defined = [definition(call, writer) for call in calls if isinstance(call, Call)]
+    defined += [_softmax_definition() for step in forward if step.rule == "softmax"]
     if where := [*dict.fromkeys(d for d in defined if d.links), *constants(forward, writer)]:
         blocks += [Paragraph(("where",)), Statements(tuple(where))]
-    if any(step.reads and "gelu" in (getattr(step.expression, "name", ""),) for step in forward):
+    if any(is_op(x, "normal-cdf") for call in calls for x in walk(getattr(call, "body", call))):
         blocks.append(
             Paragraph(
                 prose(
@@ -105,6 +118,13 @@ def _structure(shown: Presentation, writer: Writer) -> Card:
             Statements(tuple(_shape(shown, q) for q in derivation.parameters)),
         ]
     return Card(("Task and structure",), _task(shown), tuple(blocks))
+
+
+def _softmax_definition() -> Chain:
+    z, i, j = map(Name, "zij")
+    top, each = (Script(Name("e"), sup=Script(z, k)) for k in (i, j))
+    formula = Frac(top, row(Script(Sign("Σ"), j), Sign(""), each))
+    return chain(Row((Name("softmax"), Script(Fenced(z), i))), [(formula, "formula")])
 
 
 def _space(shown: Presentation, q: Quantity) -> Node:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -64,9 +65,18 @@ def parse(text: str, origin: str) -> dict[str, Any]:
     """The keys in TOML or JSON text. Every decimal stays as it was typed."""
     # Text pasted from a page or a slide often brings no-break spaces.
     text = text.replace("\u00a0", " ").replace("\u202f", " ")
+    if text.lstrip().startswith("```"):  # or the fence of a code block
+        text = re.sub(r"(?m)^```\w*", "", text)
     try:
         if text.lstrip().startswith("{"):
-            return dict(json.loads(text, parse_float=fields.Typed, parse_constant=fields.Typed))
+            return dict(
+                json.loads(
+                    text,
+                    parse_float=fields.Typed,
+                    parse_constant=fields.Typed,
+                    object_pairs_hook=_once,
+                )
+            )
         return tomllib.loads(text, parse_float=fields.Typed)
     except json.JSONDecodeError as error:
         raise InputError(f"{origin}: {_typo(text, error.lineno, error.msg)}") from None
@@ -78,6 +88,8 @@ def parse(text: str, origin: str) -> dict[str, Any]:
         raise InputError(
             f"{origin}: {_typo(text, line, found[1] if found else str(error))}"
         ) from None
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
     except RecursionError:
         raise InputError(
             f"{origin}: brackets are nested too deeply. A matrix needs two levels."
@@ -86,6 +98,14 @@ def parse(text: str, origin: str) -> dict[str, Any]:
         raise InputError(
             f"{origin}: a number is longer than the limit of {limits.DIGITS_TYPED} digits."
         ) from None
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON itself lets the last of two equal keys win."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"{fields.shown(key)} is given twice. Keep one.")
+    return dict(pairs)
 
 
 def _typo(text: str, number: int, complaint: str) -> str:

@@ -154,6 +154,14 @@ class Formulas:
             ), Level.POWER
         follows = x.name in ("augment-back", "weights", "weights-back", "is-largest")
         arguments = [self(a, flipped if follows else self._natural(a)) for a in x.args]
+        if (
+            x.name == "concat-back"
+            and isinstance(x.body, Op)
+            and x.body.indices
+            and x.shape[0] == 1
+        ):
+            first, *rest = (k + 1 for k, to in enumerate(x.body.indices) if to >= 0)
+            arguments.append(Words(f"entries {first} to {rest[-1]}" if rest else f"entry {first}"))
         if x.label:
             arguments.append(Words(x.label))
         return applied(Name(FUNCTION_NAMES.get(x.name, x.name)), *arguments), Level.ATOM
@@ -287,14 +295,15 @@ class Formulas:
 
     def _sum(self, x: Op, flipped: bool) -> Piece:
         (a,), sign = x.args, row(Sign("Σ"))
+        least = Level.POWER if is_op(a, "mul") else Level.PRODUCT
         if x.shape == (1, 1):
             flipped = self._natural(a)
-        elif flipped and not self.symbols.layers:  # "rows" are those of the matrix as it is written
+        elif flipped and not self.symbols.layers:  # rows are those of the matrix as it is written
             return _transposed(self._sum(x, False))
         else:
-            over = ("samples", "outputs") if self.symbols.layers else ("rows", "columns")
+            over = ("samples", "outputs") if self.symbols.layers else ("each column", "each row")
             sign = Script(sign, Words(over[x.shape[0] != 1]))
-        return row(sign, Sign(""), bracketed(self.piece(a, flipped), Level.PRODUCT)), Level.OPEN
+        return row(sign, Sign(""), bracketed(self.piece(a, flipped), least)), Level.OPEN
 
     def _function(self, x: Op, flipped: bool) -> Piece:
         places = shown_places(len(x.args), MOST_TERMS)

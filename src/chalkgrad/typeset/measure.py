@@ -16,11 +16,13 @@ from chalkgrad.typeset.tree import (
     Sign,
     Words,
     is_tall,
+    remembered,
 )
 
 _SIGNS = {"": 0.17, ",": 0.45, "′": 0.3, "Σ": 1.65, "⋯": 1.35, "⋱": 1.3, "∂": 0.6, "·": 0.75}
 
 
+@remembered
 def ems(node: Node) -> float:
     match node:
         case Num():

@@ -17,6 +17,7 @@ from chalkgrad.typeset.tree import (
     Script,
     Sign,
     Words,
+    remembered,
     unmarked,
 )
 
@@ -26,6 +27,7 @@ _HATTED = {"y": "ŷ", "Y": "Ŷ"}
 HALF = Frac(Num("1"), Num("2"), simple=True)
 
 
+@remembered
 def plain(node: Node) -> str:
     match node:
         case Marked():
@@ -93,7 +95,7 @@ def scripts(node: Script) -> str:
     """A subscript of digits comes first, and one of words last: W₂,₁⁽¹⁾, but W⁽¹⁾_new."""
     sub = _script(node.sub, _LOWERED, "_")
     sup = _script(node.sup, _RAISED, "^")
-    return sup + sub if sub.startswith("_") else sub + sup
+    return sup + sub if sub.startswith("_") and sup != "ᵀ" else sub + sup
 
 
 def _script(node: Node | None, small: dict[str, str], mark: str) -> str:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from chalkgrad.typeset.plain import between, plain, scripts
 from chalkgrad.typeset.tree import (
@@ -17,6 +18,7 @@ from chalkgrad.typeset.tree import (
     Script,
     Sign,
     descendants,
+    remembered,
     unmarked,
 )
 
@@ -29,6 +31,7 @@ def painted(text: str, style: str, colour: bool) -> str:
     return f"\x1b[{ANSI[style]}m{text}\x1b[0m" if colour and style in ANSI and text else text
 
 
+@lru_cache(maxsize=4096)
 def cells(text: str) -> int:
     """The columns that text takes."""
     if text.isascii():
@@ -62,6 +65,8 @@ class Box:
 
 
 def beside(boxes: Sequence[Box]) -> Box:
+    if all(len(box.lines) == 1 for box in boxes):
+        return Box(["".join([box.lines[0] for box in boxes])], sum([box.width for box in boxes]))
     top = max(box.baseline for box in boxes)
     lines = [""] * (top + max(len(box.lines) - box.baseline for box in boxes))
     for box in boxes:
@@ -72,9 +77,20 @@ def beside(boxes: Sequence[Box]) -> Box:
 
 
 def box(node: Node, colour: bool = False) -> Box:
+    return _drawn(node, True) if colour else _uncoloured(node)
+
+
+@remembered
+def _uncoloured(node: Node) -> Box:
+    return _drawn(node, False)
+
+
+def _drawn(node: Node, colour: bool) -> Box:
     match node:
         case Marked():
             inner = box(node.body)
+            if not colour:
+                return inner
             return Box(
                 [painted(line, node.role, colour) for line in inner.lines],
                 inner.width,

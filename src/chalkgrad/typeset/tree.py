@@ -1,11 +1,13 @@
 """The presentation tree. Brackets, signs and elision are settled here; printers add nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import wraps
+from typing import Literal, TypeVar
 
 from chalkgrad.calculus.expressions import Quantity
 
+T = TypeVar("T")
 Role = Literal["value", "gradient", "update", "given"]
 
 COLOURS: dict[Role, str] = {"value": "#0b6bb8", "gradient": "#c8500a", "update": "#0a7d55"}
@@ -145,6 +147,20 @@ class Cases(Node):
     @property
     def children(self) -> tuple[Node, ...]:
         return tuple(cell for cells in self.rows for cell in cells)
+
+
+def remembered(function: Callable[[Node], T]) -> Callable[[Node], T]:
+    """Keeps a function's result on the node. Symbols and numbers are shared, and often measured."""
+    key = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def recall(node: Node) -> T:
+        result: T | None = node.__dict__.get(key)
+        if result is None:
+            result = node.__dict__[key] = function(node)
+        return result
+
+    return recall
 
 
 def role(q: Quantity) -> Role:
