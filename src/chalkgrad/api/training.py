@@ -192,6 +192,14 @@ def train(
     return result
 
 
+def steps_of(problem: Problem, steps: int | None, epochs: int | None) -> int:
+    if (steps is None) == (epochs is None):
+        raise InputError("give either steps or epochs, to say how long to train.")
+    if epochs is not None:
+        steps = fields.whole(epochs, "epochs", 0, MOST_STEPS) * problem.schedule.per_epoch
+    return fields.whole(steps, "steps", 0, MOST_STEPS)
+
+
 def attempt(
     problem: Problem,
     steps: int | None,
@@ -205,11 +213,7 @@ def attempt(
     from chalkgrad.training.engine import Engine
     from chalkgrad.training.run import Run
 
-    if (steps is None) == (epochs is None):
-        raise InputError("give either steps or epochs, to say how long to train.")
-    if epochs is not None:
-        steps = fields.whole(epochs, "epochs", 0, MOST_STEPS) * problem.schedule.per_epoch
-    steps = fields.whole(steps, "steps", 0, MOST_STEPS)
+    steps = steps_of(problem, steps, epochs)
     if steps and not problem.backward:
         raise problem.error("training needs targets. Give y, or data.")
     if target_loss is not None:

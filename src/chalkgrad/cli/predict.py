@@ -30,6 +30,8 @@ def command(
     settings: tuple[str, ...],
 ) -> None:
     """Apply a trained network to each row of TABLE, and print the predictions as CSV."""
+    from chalkgrad.training.scores import percent
+
     options: dict[str, Any] = {"keep": keep, "sheet": sheet, "decimal": decimal}
     result = predict(problem, table, **options | assignments(settings))
     if output:
@@ -40,7 +42,7 @@ def command(
     rows = counted(len(result), "row")
     if result.accuracy is not None:
         click.echo(
-            f"Against the table's targets: accuracy {result.accuracy:.1%} on {rows}", err=True
+            f"Against the table's targets: accuracy {percent(result.accuracy)} on {rows}", err=True
         )
     if result.error is not None:
         click.echo(f"Against the table's targets: RMS error {result.error:.4g} on {rows}", err=True)

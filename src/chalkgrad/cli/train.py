@@ -1,6 +1,7 @@
 """`chalkgrad train`"""
 
 import json
+import signal
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -70,20 +71,26 @@ def command(
     """
     if (steps is None) == (epochs is None):
         raise click.UsageError("Give either --steps N or --epochs N.")
+    if figure and not reports:
+        raise click.UsageError("--figure needs a file to draw in, such as --report figure.png.")
     options = {"holdout": holdout, "seed": seed}
     settings += tuple(f"{key}={value}" for key, value in options.items() if value is not None)
     start = problem_from(problem, settings)
     for file in reports:
-        _check_writable(file, training.REPORT_FORMATS, start.files)
+        check_writable(file, training.REPORT_FORMATS, start.files)
     if output:
-        _check_writable(output, training.PROBLEM_FORMATS, start.files)
+        check_writable(output, training.PROBLEM_FORMATS, start.files)
 
     result = training.attempt(start, steps, epochs, target_loss, dtype, path, progress=True)
     diverged = result.ending == "diverged"
     if result.ending == "interrupted" and not output:
         output = _unused(f"{Path(problem).stem}-interrupted")
     if output and not diverged:
-        result.save(output)
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C loses nothing
+        try:
+            result.save(output)
+        finally:
+            signal.signal(signal.SIGINT, handler)
         click.echo(f"Wrote {output}", err=True)
     if diverged:
         click.echo(f"error: {result.run.divergence}", err=True)
@@ -95,7 +102,7 @@ def command(
     sys.exit({"diverged": 1, "interrupted": INTERRUPTED}.get(result.ending, 0))
 
 
-def _check_writable(path: Path, formats: tuple[str, ...], inputs: Iterable[Path]) -> None:
+def check_writable(path: Path, formats: tuple[str, ...], inputs: Iterable[Path]) -> None:
     """Before training, so that a long run is not lost to a bad name."""
     training.format_of(path, formats)
     with suppress(StopIteration), replacing(path, inputs) as scratch:

@@ -29,6 +29,8 @@ def readings(cell: Any) -> dict[str, float]:
     """
     typed = text(cell).replace("−", "-").replace("\u202f", " ")
     typed = re.sub(r" ?([%$€£¥]) ?", r"\1", _SPACED_THOUSANDS.sub("", typed))
+    if typed.startswith("(") and typed.endswith(")"):  # as accountants write a negative number
+        typed = f"-{typed[1:-1]}"
     if not (match := _NUMBER.fullmatch(typed)):
         return {}
     sign, inner_sign, digits, power, unit = match.groups("")
@@ -59,4 +61,9 @@ def number(cell: Any, mark: str) -> float | None:
 
 def folded(name: str) -> str:
     """A heading or a label, without the case and spacing that people vary."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    return one_line(name.replace("_", " ")).casefold()
+
+
+def one_line(name: str) -> str:
+    """A heading or a label, without line breaks and control characters."""
+    return " ".join("".join(c if c.isprintable() else " " for c in name).split())

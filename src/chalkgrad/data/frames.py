@@ -1,20 +1,23 @@
 """A table as columns of numbers or labels, from a file, rows, an array or a data frame."""
 
+import io
 import math
 import sys
 from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
 from chalkgrad.data import cells
 from chalkgrad.data.tables import Sheet, sheet_of
 from chalkgrad.errors import InputError, counted, suggestion
 
-BLOCK = 500
+BLOCK = 200
 """Rows that are converted at a time, so that the text of a large table is never all in memory."""
+BULK = 3_000_000
+"""Bytes from which a table is worth importing NumPy for."""
 MISSING = frozenset(["", "?", "-", "na", "n/a", "nan", "<na>", "nat", "null", "#n/a"])
 """What people and programs write for a value that they do not have."""
 
@@ -71,12 +74,14 @@ class Frame:
             )
         if not remedy or any(isinstance(other, float) for other in column):
             remedy = "Correct it, or remove the row."
-        raise self.error(name, row, f'holds "{cell[:40]}", which is not a number. {remedy}')
+        raise self.error(
+            name, row, f'holds "{cells.one_line(cell[:40])}", which is not a number. {remedy}'
+        )
 
     def labels(self, name: str, allowed: Sequence[str] = ()) -> list[str]:
         """A column's text. A missing value is an error, unless it is an `allowed` label."""
         column = self.columns[name := self.column(name)]
-        texts = {cell: cells.text(cell) for cell in dict.fromkeys(column)}
+        texts = {cell: cells.one_line(cells.text(cell)) for cell in dict.fromkeys(column)}
         for cell, label in texts.items():
             if label.casefold() in MISSING and label not in allowed:
                 found = f'holds "{label}", which marks a missing value' if label else "is empty"
@@ -85,27 +90,23 @@ class Frame:
                 )
         return list(map(texts.__getitem__, column))
 
-    def as_rows(self) -> list[list[Any]]:
-        """The header and the rows, as a problem file holds them."""
-        columns = {name: column for name, column in self.columns.items() if name != self.index}
-        return [list(columns), *map(list, zip(*columns.values(), strict=True))]
-
 
 def read_frame(sheet: Sheet, decimal: str = "") -> Frame:
     """`decimal` is the decimal mark. Without it, the table's own numbers show which it is."""
     columns: list[Any] = [array("d") for _ in sheet.headings]
     rows, marks = array("q"), [decimal] * len(columns)
-    while block := list(islice(sheet.records, BLOCK)):
+    while block := list(islice(sheet.records, BLOCK if rows else 5 * BLOCK)):
         numbers, records = zip(*block, strict=True)
         parts = list(zip(*records, strict=True))
-        if not rows and not decimal:
+        if (first_block := not rows) and not decimal:
             marks = _marks(parts, sheet.delimiter)
         rows.extend(numbers)
         for k, part in enumerate(parts):
-            values = _converted(part, marks[k], sheet.delimiter == ";")
-            if isinstance(values, list) and isinstance(columns[k], array):
-                columns[k] = list(columns[k])
-            columns[k] += values
+            columns[k] = _joined(columns[k], _converted(part, marks[k], sheet.delimiter == ";"))
+        if first_block and (rest := _in_bulk(sheet, rows[-1], columns, marks)):
+            columns = list(map(_joined, columns, rest))
+            rows.extend(range(rows[-1] + 1, rows[-1] + 1 + len(rest[0])))
+            break
     if not rows:
         raise InputError(f"{sheet.origin}: the table has a header, but no rows.")
     kept = {
@@ -116,6 +117,51 @@ def read_frame(sheet: Sheet, decimal: str = "") -> Frame:
     named, first = sheet.header_row is not None, sheet.header[0]
     indexed = named and first in kept and sheet.headings[0] in ("", "Unnamed: 0")
     return Frame(sheet.origin, kept, rows, named, first if indexed else None)
+
+
+def _joined(column: Any, more: Column) -> Any:
+    column = list(column) if isinstance(more, list) and isinstance(column, array) else column
+    column += more
+    return column
+
+
+def _in_bulk(sheet: Sheet, done: int, like: list[Column], marks: list[str]) -> list[Column] | None:
+    """The columns below row `done`, all at once, if a large file goes on just as it began.
+
+    At anything else (a quote, an empty row, a bad cell) the answer is None, and rows are read
+    one by one, which can name the place.
+    """
+    numeric = [isinstance(column, array) for column in like]
+    used = set(compress(marks, numeric))
+    comma, wary = used == {","} and sheet.delimiter != ",", sheet.delimiter == ";"
+    plain = comma or used == {"."} or (used == {""} and not wary)
+    if len(sheet.content) < BULK or not plain:
+        return None
+    *above, body = sheet.content.split(b"\n", done)
+    quoted = b'"' in body or any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in above)
+    if quoted or (comma and b"." in body) or not (body := body.rstrip(b"\r\n")):
+        return None
+    import numpy as np
+
+    kinds = np.dtype([(str(k), "f8" if number else "O") for k, number in enumerate(numeric)])
+    lines = io.TextIOWrapper(io.BytesIO(body.replace(b",", b".") if comma else body), "utf-8")
+    try:
+        table = np.loadtxt(lines, kinds, comments=None, delimiter=sheet.delimiter, ndmin=1)
+    except ValueError:
+        return None
+    if len(table) != body.count(b"\n") + 1:
+        return None
+    del body, lines
+    columns: list[Column] = []
+    for k, number in enumerate(numeric):
+        if not number:
+            texts = [cell.replace(".", ",") for cell in table[str(k)]] if comma else table[str(k)]
+            columns.append(_converted(list(texts), marks[k], wary))
+        elif finite := numeric_columns(table[str(k)]):
+            columns += finite
+        else:
+            return None
+    return columns
 
 
 def _marks(columns: Sequence[Sequence[Any]], delimiter: str) -> list[str]:

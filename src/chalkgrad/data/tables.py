@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,8 @@ class Sheet:
     records: Iterator[Record]
     """Each as wide as the headings."""
     delimiter: str = ""
+    content: bytes = b""
+    """The whole of a delimited file, as UTF-8."""
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -85,7 +87,12 @@ def open_sheet(path: PathLike, sheet: str | None = None, origin: str = "") -> Sh
         raise InputError(f"{origin}: cannot read it: {error.strerror}.") from None
     if content is None or len(content) > limit:
         raise InputError(f"{origin}: the file is larger than the limit of {limit:,} bytes.")
-    if workbook:
+    return sheet_from(content, origin, sheet)
+
+
+def sheet_from(content: bytes, origin: str, sheet: str | None = None) -> Sheet:
+    """From the bytes of a file. `origin` is its name, whose ending tells a workbook."""
+    if Path(origin).suffix.lower() in WORKBOOKS:
         return sheet_of(_workbook_rows(content, sheet, origin), origin)
     return _delimited(content, origin)
 
@@ -99,7 +106,9 @@ def _workbook_rows(content: bytes, name: str | None, origin: str) -> list[list[A
             hint = suggestion(name, book.sheet_names)
             raise InputError(f'{origin}: there is no sheet "{name}". {hint}')
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = map(book.get_sheet_by_name, [name] if name else shown)
+        sheets = (
+            book.get_sheet_by_name(n, load_merged_cells=False) for n in ([name] if name else shown)
+        )
         # A cover sheet holds a few lines of text, and no table.
         filled = [sheet for sheet in sheets if sheet.height]
         tables = [sheet for sheet in filled if sheet.width > 1 and sheet.height > 1] or filled
@@ -121,8 +130,12 @@ def _delimited(content: bytes, origin: str) -> Sheet:
     sample = "\n".join(text[:10_000].splitlines()[: -1 if len(text) > 10_000 else None])
     dialect = Detector().detect(sample or text[:10_000] or ",", delimiters=list(",;\t|"))
     delimiter = (dialect and dialect.delimiter) or ","
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8-sig", newline="")
-    return sheet_of(_split(lines, delimiter, origin), origin, delimiter)
+    heading, *below = sample.strip().splitlines() or [""]
+    if below and "," not in heading and all("," in cells.readings(n) for n in below if n.strip()):
+        delimiter = "\t" if "\t" in heading else ";"  # one column, whose commas are decimal marks
+    content = text.encode()
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    return replace(sheet_of(_split(lines, delimiter, origin), origin, delimiter), content=content)
 
 
 def _split(lines: Iterable[str], delimiter: str, origin: str) -> Iterator[list[str]]:
@@ -151,7 +164,7 @@ def sheet_of(rows: Iterable[Sequence[Any]], origin: str, delimiter: str = "") ->
     if _is_header([row for _, row in top]):
         header_row, row = top.pop(0)
         width = max(_extent(row), min(width, len(row)))
-        headings = [" ".join(cells.text(cell).split()) for cell in row[:width]]
+        headings = [cells.one_line(cells.text(cell)) for cell in row[:width]]
     else:
         width = _usual_extent([row for _, row in top])
         del headings[width:]
@@ -183,25 +196,28 @@ def _titles(rows: Sequence[Sequence[Any]]) -> int:
 
 def _is_header(rows: Sequence[Sequence[Any]]) -> bool:
     """Whether the first row names the columns. Numbers can, if they count up as years do."""
-    first = rows[0]
+    first, *rest = rows
     numbers = [value for cell in first if (value := cells.number(cell, ".")) is not None]
     if not numbers:
         return True
-    if not all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers)):
+    if not rest or not all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers)):
         return False
-    above_numbers = [
-        k
-        for k, cell in enumerate(first)
-        if cells.text(cell)
-        and not cells.readings(cell)
-        and all(k < len(row) and cells.readings(row[k]) for row in rows[1:3])
-    ]
+    below = [[cells.text(row[k]) for row in rest if k < len(row)] for k in range(len(first))]
+    headings = sum(map(_is_heading, map(cells.text, first), below))
     if len(numbers) == 1:
-        return len(above_numbers) > 1 and len(rows) > 1
-    return len(rows) > 1 and (
-        (len(numbers) > 3 and numbers[0] == 0)
-        or (bool(above_numbers) and (numbers[0] == 0 or numbers[0] > 1000))
-    )
+        return headings > 1
+    if headings:
+        return numbers[0] == 0 or numbers[0] > 1000
+    # pandas calls columns 0, 1, 2, …
+    fractions = not any(cell.isdecimal() for column in below for cell in column[:2])
+    return numbers[0] == 0 and len(numbers) >= (4 if fractions else 8)
+
+
+def _is_heading(text: str, below: Sequence[str]) -> bool:
+    """Text over numbers, or over labels that recur while it does not."""
+    if not text or cells.readings(text) or text in below:
+        return False
+    return all(map(cells.readings, below[:2])) or 2 * len(set(below)) <= len(below)
 
 
 def _fitted(records: Iterable[Record], width: int, origin: str, delimiter: str) -> Iterator[Record]:

@@ -96,8 +96,8 @@ def learn_scale(values: Iterable[Any], method: str, name: str) -> Scale:
 
     The spread has four digits, and the centre as many places, so that they can be used by hand.
     """
-    floats = list(map(float, values))
-    low, high = min(floats), max(floats)
+    floats = list(values)
+    low, high = float(min(floats)), float(max(floats))
     if not -1e150 < low <= high < 1e150:
         raise InputError(f'"{name}" reaches {max(-low, high):g}, which is too large to scale.')
     centre, spread = (low + high) / 2, (high - low) / 2
@@ -105,7 +105,7 @@ def learn_scale(values: Iterable[Any], method: str, name: str) -> Scale:
         centre = math.fsum(floats) / len(floats)
         spread = math.dist(floats, [centre] * len(floats)) / math.sqrt(len(floats))
     if low == high or spread < 1e-150:
-        return Scale(exact(low))
+        return Scale(exact(floats[0]))
     short = Decimal(f"{spread:.3e}")
     return Scale(round(Fraction(centre), 3 - short.adjusted()), Fraction(short))
 

@@ -1,8 +1,10 @@
 """Reading the rows of a problem: from `x` and `y`, or from `data`."""
 
+import re
 from array import array
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,12 +40,18 @@ def typed_rows(keys: Keys, inputs: int | None, outputs: int, loss: Loss) -> Rows
     if key not in keys:
         return Rows(columns, {}, classes)
 
+    stem = "y"
+    while any(re.fullmatch(rf"{stem}\d*(=.*)?", name, re.IGNORECASE) for name in columns):
+        stem = "target" if stem == "y" else f"{stem}s"  # a data frame may have an input called y
     if key == "y" and (labels := _labels(keys["y"], count, bool(classes), outputs)):
-        place = lambda i: f"y[{i + 1}]"  # noqa: E731
+
+        def place(i: int) -> str:
+            return f"y[{i + 1}]"
+
         classes = classes or targets.found_classes(labels, outputs, "y", place)
         numbers = targets.class_numbers(labels, classes, place)
-        encoded = targets.encoded("y", numbers, classes, outputs, loss)
-        return Rows(columns, encoded, classes, {"y": labels})
+        encoded = targets.encoded(stem, numbers, classes, outputs, loss)
+        return Rows(columns, encoded, classes, {stem: labels})
 
     y = _matrix(keys[key], key)
     if 1 in (count, outputs) and (len(y), len(y[0])) == (count, outputs):
@@ -58,7 +66,7 @@ def typed_rows(keys: Keys, inputs: int | None, outputs: int, loss: Loss) -> Rows
                 else "Give a row per sample, with a number per output."
             )
         )
-    named = {f"y{k}" if outputs > 1 else "y": column for k, column in enumerate(y, 1)}
+    named = {f"{stem}{k}" if outputs > 1 else stem: column for k, column in enumerate(y, 1)}
     if key == "y":
         targets.check_columns(loss, named, lambda i: f"row {i + 1} of y" if count > 1 else "y")
     return Rows(columns, named, classes)
@@ -118,8 +126,6 @@ def open_data(keys: Keys, folder: Path | None, outputs: int) -> "tuple[Frame, Pa
             f"data is {fields.shown(str(data))}, but no file is read here. "
             f"Give the table's rows, or a built-in data set. {hint}"
         )
-    from os.path import expanduser, isfile
-
     from chalkgrad.data.tables import open_sheet
 
     path = folder / expanduser(data)
@@ -152,7 +158,8 @@ def table_rows(keys: Keys, frame: "Frame", path: Path | None, outputs: int, loss
             f'{frame.origin}: its only column is the target, "{usable[0][:60]}". Add an input '
             "column, with commas, semicolons or tabs between the cells."
         )
-    remedy = 'List the inputs in columns, without this one, or with "{}=LABEL" for each label.'
+    remedy = 'List the inputs in columns, without this one, or with "{0}=LABEL" for each label.'
+    remedy += "" if "target" in keys else ' If it is what to predict, set target = "{0}".'
     columns = {name: frame.numbers(name, remedy.format(name)) for name in inputs}
     classes = targets.read_classes(keys["classes"], outputs) if "classes" in keys else ()
 
@@ -162,7 +169,8 @@ def table_rows(keys: Keys, frame: "Frame", path: Path | None, outputs: int, loss
     if len(wanted) == 1 and (classes or _holds_labels(frame.columns[wanted[0]], outputs, loss)):
         (name,) = wanted
         labels = frame.labels(name, classes)
-        where = f'{frame.origin}: the target, "{name}",'
+        chosen = "target" if "target" in keys else "last column, which is the target by default"
+        where = f'{frame.origin}: the {chosen}, "{name}",'
         classes = classes or targets.found_classes(labels, outputs, where, place)
         numbers = targets.class_numbers(labels, classes, place)
         encoded = targets.encoded(name, numbers, classes, outputs, loss)
@@ -193,6 +201,8 @@ def _holds_labels(column: Sequence[float | str], outputs: int, loss: Loss) -> bo
     """Whether one target column names classes. A slip in a column of quantities does not."""
     from chalkgrad.data.cells import readings
 
+    if isinstance(column, array) and len(set(column[:100])) > 2:
+        return outputs > 1
     distinct = set(column)
     if not isinstance(column, array):
         words = all(isinstance(cell, str) and not readings(cell) for cell in distinct)

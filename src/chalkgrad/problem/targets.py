@@ -45,6 +45,11 @@ def read_classes(value: Any, outputs: int) -> tuple[str, ...]:
 def found_classes(labels: Sequence[str], outputs: int, where: str, place: Place) -> tuple[str, ...]:
     """The labels that occur: numbers in their order, and then text in the alphabet's."""
     counts = Counter(labels)
+    if len(counts) > max(outputs, 2):  # `Yes` and `yes` are one class, under the commoner spelling
+        usual = {cells.folded(name): name for name, _ in reversed(counts.most_common())}
+        counts = Counter(
+            map({name: usual[cells.folded(name)] for name in counts}.__getitem__, labels)
+        )
     if len(counts) == max(outputs, 2):
         return tuple(sorted(counts, key=_rank))
     common = counts.most_common()
@@ -76,7 +81,7 @@ def class_numbers(labels: Sequence[str], classes: Sequence[str], place: Place) -
 
     def key(name: str) -> float | str:
         number = cells.number(name, ".")
-        return fields.folded(name) if number is None else number
+        return cells.folded(name) if number is None else number
 
     near = {key(name): k for k, name in enumerate(classes)}
     known = {name: k for k, name in enumerate(classes)}

@@ -9,6 +9,7 @@ from typing import Any
 
 from chalkgrad.calculus.digits import whole_decimal
 from chalkgrad.calculus.evaluate import Values
+from chalkgrad.data.cells import readings
 from chalkgrad.files import PathLike, write
 from chalkgrad.problem import fields
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYER_KEYS
@@ -64,12 +65,15 @@ def file_keys(problem: Problem, folder: Path | None = None) -> dict[str, Any]:
     if not problem.samples:
         return keys
     given = problem.samples.given
+    if given.labels and "x" in keys and "classes" not in keys:
+        keys["classes"] = list(given.classes)
     if path := given.path:
-        near = folder and path.is_relative_to(folder)
-        keys["data"] = (path.relative_to(folder) if folder and near else path).as_posix()
-        keys["data"] = keys["data"] if path.suffix or not near else f"./{keys['data']}"
+        path = path.relative_to(folder) if folder and path.is_relative_to(folder) else path
+        bare = path.name == str(path) and not path.suffix  # it could pass for a built-in name
+        keys["data"] = "./" * bare + path.as_posix()
     elif given.frame and not isinstance(keys["data"], str):
-        keys["data"] = given.frame.as_rows()
+        keys["data"] = {name: list(column) for name, column in given.frame.columns.items()}
+        keys |= {"columns": list(given.columns), "target": given.target_names or None}
     elif hasattr(keys.get("x"), "columns"):
         keys = _as_table(problem, keys)
     return keys
@@ -80,11 +84,11 @@ def _as_table(problem: Problem, keys: Mapping[str, Any]) -> dict[str, Any]:
     assert problem.samples
     given = problem.samples.given
     columns = {**given.columns, **(given.labels or given.targets)}
-    rows = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     kept = {key: value for key, value in keys.items() if key not in ("x", "y", "data")}
     if not given.targets:
-        return dict(keys) | {"x": rows[1:]}
-    table = {"data": rows, "columns": list(given.columns), "target": given.target_names}
+        return dict(keys) | {"x": list(zip(*columns.values(), strict=True))}
+    table: dict[str, Any] = {"columns": list(given.columns), "target": given.target_names}
+    table["data"] = {name: list(column) for name, column in columns.items()}
     return kept | table | learnt_keys(problem.samples) | {"shuffle": problem.schedule.shuffle}
 
 
@@ -96,15 +100,16 @@ def save(problem: Problem, path: PathLike, inputs: Iterable[PathLike] = ()) -> N
     in_memory = not isinstance(keys.get("data"), str) and "upstream" not in keys
     if given and given.targets and in_memory and given.count * len(given.columns) > INLINE_CELLS:
         keys = _as_table(problem, keys)
-        keys |= {"data": _write_table(keys["data"], target), "decimal": "."}
+        if not any(map(readings, keys["data"])):  # a header of numbers could pass for a row
+            keys |= {"data": _write_table(keys["data"], target), "decimal": "."}
     if target.suffix.lower() == ".json":
         text = json.dumps(_plain(keys), indent=1, ensure_ascii=False) + "\n"
     else:
-        text = _toml(keys, {})
+        text = keys_to_toml(keys)
     write(path, text, inputs)
 
 
-def _write_table(rows: list[list[Any]], beside: Path) -> str:
+def _write_table(columns: Mapping[str, list[Any]], beside: Path) -> str:
     """Its name comes from its content, so that it replaces no other table."""
     import csv
     import hashlib
@@ -112,7 +117,8 @@ def _write_table(rows: list[list[Any]], beside: Path) -> str:
 
     text = io.StringIO()
     csv.writer(text).writerows(
-        [float(cell) if isinstance(cell, Fraction) else cell for cell in row] for row in rows
+        [float(cell) if isinstance(cell, Fraction) else cell for cell in row]
+        for row in [columns, *zip(*columns.values(), strict=True)]
     )
     content = text.getvalue().encode()
     name = f"{beside.stem}.{hashlib.sha256(content).hexdigest()[:10]}.csv"
@@ -129,21 +135,22 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, bool | int | float) or type(value) is str:
         return value
-    typed = _value(value).replace("_", "")
+    typed = toml_value(value).replace("_", "")
     return typed.strip('"') if typed.startswith('"') else float(typed)
 
 
 def to_toml(problem: Problem, notes: Mapping[str, str] | None = None) -> str:
     """The problem's file. `notes` are comments, each put beside the first use of its key."""
-    return _toml(file_keys(problem), notes)
+    return keys_to_toml(file_keys(problem), notes)
 
 
-def _toml(given: Mapping[str, Any], notes: Mapping[str, str] | None) -> str:
+def keys_to_toml(given: Mapping[str, Any], notes: Mapping[str, str] | None = None) -> str:
     unused = dict(notes or {})
 
     def lines(table: Mapping[str, Any]) -> list[str]:
         return [
-            f"{_key(key)} = {_value(value)}" + (f"  # {unused.pop(key)}" if key in unused else "")
+            f"{_key(key)} = {toml_value(value)}"
+            + (f"  # {unused.pop(key)}" if key in unused else "")
             for key, value in table.items()
             if value is not None
         ]
@@ -152,7 +159,7 @@ def _toml(given: Mapping[str, Any], notes: Mapping[str, str] | None) -> str:
     layers = keys.pop("layers", [])
     tables = {
         key: keys.pop(key)
-        for key in ("scale", "symbols", "inputs", "parameters", "state")
+        for key in ("scale", "symbols", "inputs", "parameters", "state", "data")
         if isinstance(keys.get(key), Mapping)
     }
     text = lines(keys)
@@ -164,19 +171,19 @@ def _toml(given: Mapping[str, Any], notes: Mapping[str, str] | None) -> str:
 
 
 def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)
 
 
-def _value(value: Any) -> str:
+def toml_value(value: Any) -> str:
     value = fields.unwrapped(value)
     if isinstance(value, Mapping):
         return (
             "{ "
-            + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items() if v is not None)
+            + ", ".join(f"{_key(k)} = {toml_value(v)}" for k, v in value.items() if v is not None)
             + " }"
         )
     if isinstance(value, list):
-        entries = [_value(entry) for entry in value]
+        entries = [toml_value(entry) for entry in value]
         if sum(map(len, entries)) > 70 and entries[0].startswith("["):
             return "[\n" + "".join(f"  {row},\n" for row in entries) + "]"
         return f"[{', '.join(entries)}]"

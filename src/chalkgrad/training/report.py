@@ -5,11 +5,11 @@ import math
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-from string import Template
 from typing import TYPE_CHECKING
 
 from chalkgrad.errors import counted
 from chalkgrad.training.run import Run
+from chalkgrad.training.scores import percent
 
 if TYPE_CHECKING:
     from chalkgrad.training.review import Review
@@ -46,11 +46,6 @@ def score_table(run: Run) -> list[list[str]]:
             table = table or [[heading for heading, cell in row.items() if cell]]
             table.append([str(cell) for cell in row.values() if cell])
     return table
-
-
-def percent(share: float) -> str:
-    """Only a perfect score reads 100%."""
-    return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
 def notes(run: Run) -> list[str]:
@@ -107,14 +102,15 @@ def notebook_view(review: "Review") -> str:
 
 def report(review: "Review", headings: Mapping[str, str]) -> str:
     """One file that needs no other, with every picture that suits the problem."""
+    from chalkgrad.documents.html import header_html, page
     from chalkgrad.training.pictures.picture import Picture, available
 
     problem, sections = review.run.start, []
     for name in available(review):
         picture = Picture(review, name)
         sections.append(
-            f'<section id="{name}"><h2>{html.escape(headings[name])}</h2>'
-            f"<p>{html.escape(picture.caption)}</p>{picture.html()}</section>"
+            f'<section class="card" id="{name}"><h2>{html.escape(headings[name])}</h2>'
+            f'<p class="muted">{html.escape(picture.caption)}</p>{picture.html()}</section>'
         )
     layers = problem.network.layers if problem.network else ()
     settings = {
@@ -126,14 +122,12 @@ def report(review: "Review", headings: Mapping[str, str]) -> str:
         "Batch": f"{problem.schedule.batch_size:,}" if layers else "",
         "Seed": str(problem.seed),
     }
-    page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return page.substitute(
-        title=html.escape(problem.title or Path(problem.origin).name or "Training"),
-        settings="".join(
-            f"<div><dt>{key}</dt><dd>{html.escape(value)}</dd></div>"
-            for key, value in settings.items()
-            if value
-        ),
-        summary=_summary_html(review.run),
-        sections="\n".join(sections),
+    facts = "".join(
+        f"<div><dt>{key}</dt><dd>{html.escape(value)}</dd></div>"
+        for key, value in settings.items()
+        if value
     )
+    title = problem.title or Path(problem.origin).name or "Training"
+    top = f'<section class="card"><dl>{facts}</dl>{_summary_html(review.run)}</section>'
+    styles = Path(__file__).with_name("report.css").read_text(encoding="utf-8")
+    return page(title, "\n".join([header_html(title, ""), top, *sections]), styles)

@@ -106,7 +106,9 @@ class Review:
         """Moments from first to last, closer together where the loss changes most."""
         steps, losses = (np.array(self.history[name], float) for name in ("step", "loss"))
         with np.errstate(all="ignore"):
-            fall = np.nan_to_num(losses[0] - np.fmin.accumulate(losses), posinf=0)
+            best = np.fmin.accumulate(losses)
+            best = np.maximum(best, best[0] / 1e4) ** 0.25 if (best >= 0).all() else best
+            fall = np.nan_to_num(best[0] - best, posinf=0)
         along = (steps - steps[0]) / max(1, np.ptp(steps)) + 2 * fall / (fall[-1] or 1)
         marks = np.linspace(0, along[-1], count)
         return sorted(set(np.abs(along[:, None] - marks).argmin(axis=0).tolist()))

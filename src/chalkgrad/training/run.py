@@ -50,6 +50,10 @@ def trained_problem(engine: Engine) -> Problem:
     return with_values(start, moved, engine.step) if changed else start
 
 
+def _largest(values: Values) -> float:
+    return max((float(np.abs(value).max()) for value in values.values()), default=0)
+
+
 class Run:
     """Trains a problem. Scores and pictures are computed later, from the moments that it keeps."""
 
@@ -75,20 +79,26 @@ class Run:
                     self.ending = "target"
                     break
                 self._remember()
+            if steps and self._overflows():
+                raise Diverged(engine.step)
         except KeyboardInterrupt:
             self.ending = "interrupted"
         except Diverged as error:
             self.ending, self.diverged_at = "diverged", error.step
         self._remember()
-        too_large = any(
-            float(abs(v).max()) > 10.0**limits.EXPONENT for v in engine.values().values()
-        )
-        if steps and self.ending != "diverged" and (too_large or self._loss_overflows()):
-            self.ending, self.diverged_at = "diverged", engine.step
+        while self.ending == "diverged" and self.moments[1:] and self._is_wild(self.moments[-1]):
+            self.moments.pop()
         return self
 
-    def _loss_overflows(self) -> bool:
+    def _overflows(self) -> bool:
+        """The last update can leave finite parameters that give no finite loss."""
+        if _largest(self.engine.values()) > 10.0**limits.EXPONENT:
+            return True
         return self.start.derivation().loss is not None and not math.isfinite(self.score.loss)
+
+    def _is_wild(self, moment: Moment) -> bool:
+        """Whether it would dwarf everything else in a picture of the run."""
+        return _largest(moment.parameters) > 1e6 * max(1, _largest(self.moments[0].parameters))
 
     def _stops(self, steps: int) -> list[int]:
         """Evenly spaced, and closer at the start, where most happens."""

@@ -105,6 +105,11 @@ def accuracy(y_hat: Matrix, y: Matrix, boundary: float | None = None) -> Any:
     return share if share.ndim else float(share)
 
 
+def percent(share: float) -> str:
+    """Only a perfect score reads 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 def _pieces(problem: Problem, count: int) -> Iterator[slice]:
     assert problem.network
     size = max(64, PIECE // sum(problem.network.sizes))

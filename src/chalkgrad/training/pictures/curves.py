@@ -19,6 +19,7 @@ def score_curves(axes: Axes, review: Review, name: str, now: int | None) -> None
         if key in history:
             drawn.append(history[key])
             line = {"color": style.colour(k), "linestyle": style.DASHES[k]}
+            line["marker"] = "o" if len(history[key]) <= 12 else ""
             axes.plot(history["step"], drawable(history[key]), label=label, **line)
     over_steps(axes, name, drawn if name == "loss" else ())
     if name == "accuracy":
@@ -61,7 +62,7 @@ def gradients(figure: Figure, review: Review, now: int | None) -> None:
     ):
         values = drawable([curve[k] for curve in sizes.values()])
         layers.plot(places, values, marks, color=line_colour, label=f"step {steps[k]:,}")
-    layers.sharey(course)
+    layers.set(yscale=course.get_yscale(), ylim=course.get_ylim())
     shown = places[:: -(-len(sizes) // 12)]
     if review.problem.network:
         layers.set(xticks=shown, xlabel="layer")

@@ -28,20 +28,20 @@ def boundary(figure: Figure, review: Review, now: int | None) -> None:
         shown = review.milestones(6)
         columns = len(shown) if len(shown) < 4 else -(-len(shown) // 2)
         rows = -(-len(shown) // columns)
-        figure.set_size_inches(max(5, style.WIDTH * columns / 3), 2.8 * rows + 0.7)
+        figure.set_size_inches(max(5, style.WIDTH * columns / 3), 3 * rows + 0.7)
         panels = [figure.add_subplot(rows, columns, k + 1) for k in range(len(shown))]
     else:
         figure.set_size_inches(style.WIDTH, 4.4)
         shown, (*panels, course) = [now], figure.subplots(1, 2)
         curves.score_curves(course, review, "loss", now)
     for axes, k in zip(panels, shown, strict=True):
-        _output(axes, review, k)
+        (_against_targets if compares(review) else _output)(axes, review, k)
         history = review.history
-        right = f", {history['accuracy'][k]:.0%} right" if "accuracy" in history else ""
-        axes.set_title(f"step {moments[k].step:,}: loss {history['loss'][k]:.3g}{right}")
+        right = f", {scores.percent(history['accuracy'][k])} right" if "accuracy" in history else ""
+        axes.set_title(f"step {moments[k].step:,}\nloss {history['loss'][k]:.3g}{right}")
         if now is None:
             axes.label_outer()
-    if len(review.plane.ticks) == 2 and review.run.boundary is None:
+    if len(review.plane.ticks) == 2 and review.run.boundary is None and not compares(review):
         scale = ScalarMappable(_range(review), style.SIGNED)
         figure.colorbar(scale, ax=panels, label=_target(review), shrink=0.8)
     handles, labels = panels[0].get_legend_handles_labels()
@@ -74,6 +74,29 @@ def _range(review: Review) -> Normalize:
     values = np.nan_to_num(np.concatenate(known) if known else np.zeros(1))
     low, high = values.min(), values.max()
     return Normalize(low, high) if low < high else Normalize(low - 1, high + 1)
+
+
+def compares(review: Review) -> bool:
+    """With many inputs there is no curve to draw, so outputs are set against their targets."""
+    return review.plane.sliced and "error" in review.history
+
+
+def _against_targets(axes: Axes, review: Review, moment: int) -> None:
+    run, reach = review.run, np.asarray(_range(review).inverse([-0.1, 1.1]))
+    axes.plot(reach, reach, color=style.MUTED, linewidth=1)
+    for k, part in enumerate((run.training, run.held_out)):
+        if part and (part := part.thinned(POINTS)).x is not None and part.y is not None:
+            outputs = scores.outputs_of(run.at(run.moments[moment]), part.x)
+            look: dict[str, Any] = {
+                "s": 12,
+                "color": style.colour(k),
+                "marker": style.MARKERS[k],
+                "alpha": 0.7,
+            }
+            look |= {"linewidths": 0, "label": "held out" if k else "training"}
+            axes.scatter(_decoded(review, part.y), _decoded(review, outputs), **look)
+    name = _target(review)
+    axes.set(xlim=reach, ylim=reach, xlabel=f"true {name}", ylabel=f"predicted {name}")
 
 
 def _output(axes: Axes, review: Review, moment: int) -> None:
@@ -176,7 +199,8 @@ def neurons(figure: Figure, review: Review, now: int | None) -> None:
         count = min(layer.size, NEURONS)
         more = f", the first {count} of {layer.size:,}" if count < layer.size else ""
         when = f", step {moment.step:,}" if now is not None else ""
-        title = f"layer {layer.number} ({layer.activation.label}){more}{when}"
+        name = "linear" if layer.activation.name == "linear" else layer.activation.label
+        title = f"layer {layer.number} ({name}){more}{when}"
         band.suptitle(title, x=0.01, ha="left", fontsize=10)
         values = np.nan_to_num(drawable(values[..., :count]))
         middle = 0.5 if layer.activation.probabilities and not (side and layer.number == 1) else 0

@@ -114,11 +114,17 @@ class Picture:
 
     def _map_caption(self) -> str:
         plane = self.review.plane
+        if self.name == "boundary" and maps.compares(self.review):
+            return (
+                "Each point is a row. The nearer it is to the diagonal, the better its prediction."
+            )
         if len(plane.ticks) == 1:
             subject = "The output" if self.name == "boundary" else "Each neuron's value"
             return f"{subject}, as {plane.names[0]} varies."
         if self.name == "neurons":
-            text = "Each square is one neuron over the inputs: orange is high, and blue is low."
+            text = (
+                "Each square is one neuron over the inputs: orange is high for it, and blue is low."
+            )
             if side := maps.image_side(self.review):
                 text += f" Layer 1 shows its weights instead, as a {side}×{side} image."
         elif self.review.run.boundary is None:

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from chalkgrad.figures.palette import LIGHT
 from chalkgrad.training.numpy_program import Matrix
 
-VALUE, GRADIENT, UPDATE = "#0b6bb8", "#c8500a", "#0a7d55"
-INK, MUTED, LINE = "#1c2430", "#5b6675", "#d5dae1"
+VALUE, GRADIENT, UPDATE = LIGHT["value"], LIGHT["gradient"], LIGHT["update"]
+INK, MUTED, LINE = LIGHT["ink"], LIGHT["muted"], LIGHT["faint"]
 SERIES = (
     VALUE,
     GRADIENT,
@@ -75,6 +76,6 @@ def over_steps(axes: Axes, label: str, curves: Iterable[Sequence[float]] = ()) -
     if len(positive) and not (values < 0).any() and positive.max() > 30 * positive.min():
         axes.set_yscale("log", nonpositive="mask")
     axes.set(xlabel="step", ylabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.grid(True)

@@ -1,0 +1,95 @@
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import chalkgrad as cg
+from chalkgrad.api.training import TRAINING_FIGURES, attempt, training_figure
+from chalkgrad.training import review, views
+from chalkgrad.training.engine import Engine
+from chalkgrad.training.pictures import picture
+
+LINE = {"x": [[1], [2], [3]], "y": [2, 4, 7], "learning_rate": 0.1}
+
+
+def layers(*sizes):
+    return [*({"size": size, "activation": "tanh"} for size in sizes[:-1]), {"size": sizes[-1]}]
+
+
+def test_the_report_is_one_file_with_every_picture_and_text_stays_text(tmp_path):
+    labels = ["$\\oops{$", "<i>漢"]
+    data = {"<a>": [0, 0, 1, 1], "$x^$": [0, 1, 0, 1], "kind": [*labels, *labels[::-1]]}
+    cg.train("xor", steps=30, data=data, title="<script>").save(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert re.findall(r'<section class="card" id="(\w+)"', page) == list(TRAINING_FIGURES)
+    assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
+    assert not re.search("<script>|<i>|<a>", page)
+
+
+@pytest.mark.parametrize(
+    ("keys", "steps"),
+    [
+        ({"data": "sine", "holdout": 0.2, "layers": layers(2, 1)}, 5),
+        ({"data": "plane", "layers": layers(1)}, 0),
+        ({"data": {"a": [1, 2, 3], "t": list("uvw")}, "layers": layers(3)}, 2),
+        ({"data": np.arange(260).reshape(10, 26) % 7, "layers": layers(2, 1)}, 2),
+        ({"data": "moons", "layers": [{"size": 2}, {"size": 1}], "learning_rate": 9}, 99),
+    ],
+    ids=["curve", "untrained", "classes on a line", "many inputs", "diverged"],
+)
+@pytest.mark.filterwarnings("error")
+def test_every_kind_of_problem_can_be_drawn(keys, steps):
+    result = attempt(cg.Problem({"learning_rate": 0.1} | keys), steps)
+    for name in picture.available(review.Review(result.run)):
+        assert result.picture(name).caption
+        assert any(axes.has_data() for axes in result.figure(name).axes), name
+
+
+def test_the_loss_curve_holds_the_losses_of_shorter_runs():
+    steps, losses = cg.train("xor", steps=300).figure("loss").axes[0].lines[0].get_data()
+    assert (steps[0], steps[-1]) == (0, 300)
+    assert losses[40] == pytest.approx(cg.train("xor", steps=steps[40]).loss)
+
+
+def test_the_maps_hold_each_neurons_value_over_the_columns():
+    first = {"weights": [[1, 0], [0, 1]], "activation": "relu"}
+    keys = {"features": ["x1", "x2^2"], "layers": [first, {"weights": [[1, -1]]}]}
+    problem = cg.Problem(keys, data="circle")
+    plane = views.plane_of(problem.samples, 5)
+    hidden, output = views.responses(Engine(problem), plane)
+    a, b = np.meshgrid(*plane.ticks)
+    assert hidden[..., 1] == pytest.approx(b**2)
+    assert output[..., 0] == pytest.approx(np.maximum(a, 0) - b**2)
+
+
+def test_the_surface_and_the_gradient_of_a_line_have_their_formulas():
+    seen = review.Review(cg.train(LINE | {"layers": [{"weights": [[1]], "bias": 0}]}, 9).run)
+    w, b = np.meshgrid(*seen.surface.ticks)
+    expected = sum((w * x + b - y) ** 2 for x, y in ((1, 2), (2, 4), (3, 7))) / 6
+    assert seen.surface.losses == pytest.approx(expected)
+    assert seen.surface.path[0].tolist() == [1, 0]
+    assert seen.gradient_sizes["layer 1"][0] == pytest.approx((1 + 4 + 12) / 3)
+
+
+def test_each_rival_optimiser_is_a_real_run():
+    rivals = review.Review(cg.train("xor", steps=40).run).rivals
+    adam = next(rival for rival in rivals if rival.name == "Adam")
+    assert len(rivals) == 5
+    alone = cg.train("xor", steps=40, optimizer="adam", learning_rate=adam.rate)
+    assert adam.losses[-1] == pytest.approx(alone.loss)
+
+
+def test_a_picture_is_saved_in_each_format(tmp_path, monkeypatch):
+    monkeypatch.setattr(picture, "FRAMES", 3)
+    drawn = training_figure("xor", "boundary", 200)
+    for kind, start in (("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("gif", b"GIF")):
+        drawn.save(path := tmp_path / f"b.{kind}")
+        assert path.read_bytes().startswith(start)
+    assert Image.open(io.BytesIO(path.read_bytes())).n_frames == 3
+
+
+def test_a_picture_that_does_not_suit_the_problem_is_refused():
+    with pytest.raises(cg.InputError, match=r"needs targets that are classes.*Choose from: loss"):
+        training_figure("mazur", "confusion", 1)

@@ -1,0 +1,197 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import confusion_matrix, log_loss
+from sklearn.neural_network import MLPClassifier
+
+import chalkgrad as cg
+from chalkgrad.api.training import TrainingDiverged
+from chalkgrad.problem.solution import solve
+from chalkgrad.training import scores
+from chalkgrad.training.engine import Engine
+
+
+def test_mazurs_example_has_his_loss_after_ten_thousand_updates():
+    assert cg.train("mazur", steps=10_000).loss == pytest.approx(3.51018778e-5, abs=5e-14)
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+@pytest.mark.parametrize(
+    ("load", "hidden", "epochs"), [(load_iris, 16, 300), (load_digits, 32, 20)]
+)
+def test_held_out_accuracy_matches_scikit_learn(load, hidden, epochs):
+    frame, ours, theirs = load(as_frame=True).frame, [], []
+    layers = [
+        {"size": hidden, "activation": "relu"},
+        {"size": frame.target.nunique(), "activation": "softmax"},
+    ]
+    keys = {"loss": "cross-entropy", "optimizer": "adam", "learning_rate": 0.003, "batch_size": 32}
+    for seed in range(5):
+        problem = cg.Problem(
+            keys, data=frame, layers=layers, holdout=0.3, seed=seed, data_seed=seed
+        )
+        ours.append(cg.train(problem, epochs=epochs).held_out.accuracy)
+        (x, y), (x_held, y_held) = problem.samples.arrays(), problem.samples.arrays(True)
+        peer = MLPClassifier([hidden], alpha=0, batch_size=32, learning_rate_init=0.003)
+        peer.set_params(max_iter=epochs, n_iter_no_change=epochs, random_state=seed)
+        theirs.append(peer.fit(x, y.argmax(axis=1)).score(x_held, y_held.argmax(axis=1)))
+    assert np.mean(theirs) > 0.9
+    assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=0.02)
+
+
+def test_training_on_scaled_shuffled_rows_gives_the_exact_numbers():
+    layers = [{"size": 3, "activation": "tanh"}, {"size": 1}]
+    keys = {"data": "bumps", "points": 14, "batch_size": 4, "layers": layers, "scale": "standard"}
+    problem = cg.load("spiral", **keys, loss="mse", features=["x1", "x1*x2", "sin(x2)"])
+    exact = solve(problem, 8).updates[-1].values
+    later = solve(cg.train(problem, steps=7).problem).updates[0].values
+    for name in ("L", "dL/dW1", "W1_new", "b2_new"):
+        floats = [list(map(float, values[name].entries)) for values in (later, exact)]
+        assert floats[0] == pytest.approx(floats[1], rel=1e-11)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(("name", "suffix"), [("spiral", "toml"), ("lstm", "json")])
+def test_training_on_from_a_file_equals_an_unbroken_run(tmp_path, name, suffix, dtype):
+    problem, options = cg.load(name, optimizer="adam"), {"dtype": dtype, "path": "numpy"}
+    cg.train(problem, steps=53, **options).save(half := tmp_path / f"half.{suffix}")
+    resumed, unbroken = cg.train(half, steps=47, **options), cg.train(problem, 100, **options)
+    assert resumed.problem.steps_done == 100
+    assert resumed.problem.values == unbroken.problem.values
+
+
+def test_the_seed_settles_the_result():
+    first, again, other = (cg.train("spiral", steps=60, seed=seed).loss for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_no_steps_leave_the_problem_exact():
+    problem = cg.load("scalar-graph")
+    assert cg.train(problem, steps=0).problem is problem
+
+
+def test_the_run_stops_at_the_first_step_that_reaches_the_target():
+    result = cg.train("mazur", steps=10**9, target_loss=1e-3)
+    assert result.ending == "target"
+    assert result.loss <= 1e-3 < cg.train("mazur", steps=result.steps - 1).loss
+    assert cg.train("mazur", steps=10, target_loss=1).steps == 0
+
+
+def test_divergence_names_the_step_and_a_remedy():
+    problem = cg.Problem(x=[1000], y=1, layers=[{"weights": [[1]]}], learning_rate=1)
+    with pytest.raises(TrainingDiverged, match=r"step 27\b.*to 0.1 or less.*unscaled"):
+        cg.train(problem, steps=1000)  # the error is 1e3·1e6ⁿ, and its square overflows at n = 26
+    with pytest.raises(TrainingDiverged):
+        cg.train(problem, steps=26)
+
+
+def test_an_interruption_keeps_what_was_learnt(monkeypatch):
+    advance = Engine.advance
+
+    def interrupted(engine, steps):
+        if engine.step > 20:
+            raise KeyboardInterrupt
+        return advance(engine, steps)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Engine, "advance", interrupted)
+        with pytest.warns(UserWarning, match="interrupted"):
+            result = cg.train("xor", steps=200, path="numpy")
+    assert 20 < result.steps < 200
+    assert result.problem.values == cg.train("xor", result.steps, path="numpy").problem.values
+
+
+def test_memory_does_not_grow_with_the_steps():
+    def peak(steps):
+        tracemalloc.start()
+        try:
+            cg.train("logistic-regression", steps=steps, path="numpy")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(10)
+    assert peak(10_000) < 1.5 * peak(1_000)
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_scores_agree_with_scikit_learn_even_in_pieces(monkeypatch, reduction):
+    monkeypatch.setattr(scores, "PIECE", 1)
+    result = cg.train("spiral", steps=50, l2=0.1, reduction=reduction)
+    run = result.run
+    y, p = run.training.y[:, 0], scores.outputs_of(run.engine, run.training.x)[:, 0]
+    penalty = 0.05 * sum((run.engine.values()[f"W{k}"] ** 2).sum() for k in (1, 2, 3, 4))
+    assert result.loss == pytest.approx(log_loss(y, p, normalize=reduction == "mean") + penalty)
+    assert result.accuracy == np.mean((p > 0.5) == y)
+    assert np.array_equal(
+        scores.confusion(run.engine, run.training, 0.5), confusion_matrix(y, p > 0.5)
+    )
+
+
+def hidden(weights, bias, activation):
+    output = {"weights": [[0.5, 0.5]], "bias": 0}
+    return [{"weights": weights, "bias": bias, "activation": activation}, output]
+
+
+@pytest.mark.parametrize(
+    ("layers", "size", "kinds"),
+    [
+        (hidden([[1, 2], [2, 1]], -9, "relu"), 1, {"dead"}),
+        (hidden([[1, 2], [2, 1]], 20, "sigmoid"), 1, {"saturated"}),
+        (hidden([[0.5, 0.3], [0.5, 0.3]], 0, "tanh"), 1, {"identical"}),
+        (hidden([[1, 2], [2, 1]], 9, "tanh"), 500, {"unscaled", "saturated"}),
+        (hidden([[0.1, 0.2], [0.2, 0.1]], 0, "linear"), 1, {"linear"}),
+    ],
+)
+def test_a_stalled_run_says_what_it_sees(layers, size, kinds):
+    x = size * np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    problem = cg.Problem(x=x, y=[0, 1, 1, 0], layers=layers, learning_rate=0.05)
+    assert {finding.kind for finding in cg.train(problem, steps=500).findings} == {
+        "stalled",
+        *kinds,
+    }
+
+
+@pytest.mark.parametrize("name", ["xor", "mazur", "first-example", "dead-relu"])
+def test_a_run_that_learns_has_no_findings(name):
+    assert cg.train(name, steps=1000).findings == []
+
+
+@pytest.fixture(scope="module")
+def houses():
+    area, age = np.arange(50.0, 150), np.arange(100) * 7 % 31
+    frame = pd.DataFrame({"area": area, "age": age, "price": 3000 * area - 900 * age})
+    return cg.train(cg.Problem(data=frame, layers=[{"size": 1}], learning_rate=0.3), steps=300)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"age": [10], "id": ["s001"], "Area": [100]}, [[100, 10]], [100, 10], np.array([[100, 10]])],
+)
+def test_predictions_find_their_columns_and_come_in_the_targets_units(houses, table):
+    assert np.asarray(houses.predict(table)) == pytest.approx(np.array([[291_000]]))
+
+
+def test_predicting_refuses_other_columns(houses):
+    with pytest.raises(cg.InputError, match='no column "area"'):
+        houses.predict({"size": [100], "age": [10]})
+    with pytest.raises(cg.InputError, match="has 4 columns, but the network reads 2"):
+        houses.predict([[1, 5, 3, 4]])
+
+
+def test_predicted_labels_stay_text():
+    data = [["a", "kind"], [-1, "=1+1"], [1, "<b>"]]
+    result = cg.train(cg.Problem(data=data, layers=[{"size": 1}], learning_rate=0.5), steps=50)
+    predictions = result.predict(data)
+    assert (predictions.labels, predictions.accuracy) == (["=1+1", "<b>"], 1)
+    assert str(predictions).splitlines()[1].startswith("'=1+1,")
+    assert "<b>" not in predictions._repr_html_()
+
+
+def test_a_problem_of_equations_predicts_through_its_x():
+    forward = "y_hat = W @ x\nL = sum(y_hat^2)"
+    problem = cg.Problem(forward=forward, inputs={"x": [1, 2]}, parameters={"W": [[1, 2], [3, 4]]})
+    assert cg.predict(problem, [[1, 0], [1, 1]]).outputs.tolist() == [[1, 3], [3, 7]]
