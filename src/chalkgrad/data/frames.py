@@ -90,6 +90,10 @@ class Frame:
                 )
         return list(map(texts.__getitem__, column))
 
+    def as_columns(self) -> dict[str, list[float | str]]:
+        """The table as the key `data` holds it in a file."""
+        return {name: list(column) for name, column in self.columns.items() if name != self.index}
+
 
 def read_frame(sheet: Sheet, decimal: str = "") -> Frame:
     """`decimal` is the decimal mark. Without it, the table's own numbers show which it is."""

@@ -72,7 +72,7 @@ def file_keys(problem: Problem, folder: Path | None = None) -> dict[str, Any]:
         bare = path.name == str(path) and not path.suffix  # it could pass for a built-in name
         keys["data"] = "./" * bare + path.as_posix()
     elif given.frame and not isinstance(keys["data"], str):
-        keys["data"] = {name: list(column) for name, column in given.frame.columns.items()}
+        keys["data"] = given.frame.as_columns()
         keys |= {"columns": list(given.columns), "target": given.target_names or None}
     elif hasattr(keys.get("x"), "columns"):
         keys = _as_table(problem, keys)
