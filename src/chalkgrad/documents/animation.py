@@ -9,21 +9,22 @@ from functools import lru_cache
 from PIL import Image, ImageDraw
 
 from chalkgrad import files
-from chalkgrad.documents import video
+from chalkgrad.documents import close_up, video
 from chalkgrad.documents.model import Paragraph, Prose
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.documents.slide_fitting import reading_time
 from chalkgrad.documents.slides import PAGE, Deck, Slide
 from chalkgrad.documents.video import TICK, Frame
 from chalkgrad.errors import InputError
-from chalkgrad.figures.drawing import Box, Circle, Group, Item, Picture, Rect, Style, leaves
+from chalkgrad.figures.drawing import Box, Circle, Group, Item, Path, Picture, Rect, Style, leaves
 from chalkgrad.figures.palette import LIGHT
+from chalkgrad.figures.wires import along
 from chalkgrad.progress import progress_bar
 from chalkgrad.typeset import compiling
 
 SLOWEST, FASTEST = 0.1, 10
-COVER, TITLE, RESULT, END = 3.0, 0.8, 1.0, 4.0
-"""Seconds for the cover, to take in a title, to look at a result, and before the film repeats."""
+COVER, TITLE, RESULT, OVERVIEW, END = 3.0, 0.8, 1.0, 2.5, 4.0
+"""Seconds for the cover, to take in a title, for a result, for a whole diagram, and at the end."""
 FLOW = 1.0
 """Seconds in which a dot travels along its edge."""
 FADE_FRAMES = 3
@@ -69,7 +70,7 @@ class Film:
         self.slides = [
             slide
             for slide in deck.slides
-            if slide.card.step or not all(isinstance(b, Paragraph) for b in slide.card.blocks)
+            if slide.card.step or {type(block) for block in slide.card.blocks} != {Paragraph}
         ]
         self._read: set[Prose] = set()
 
@@ -87,27 +88,24 @@ class Film:
         """The title and its reason, then each row. The last comes as the dots arrive."""
         deck, count = self.deck, len(slide.rows)
         flows = slide.card.step and slide.part == slide.parts - 1
-        before = deck.picture(slide, 0)
-        if before and slide.card.step:
-            dots = _moving(before, deck.picture(slide, 0.5) or before)
-            before = replace(before, items=list(_without(before.items, dots)))
+        with_dots = deck.picture(slide, 0)
+        before = with_dots and replace(with_dots, items=list(_without_dots(with_dots.items)))
         pages = [deck.page(slide, before, k) for k in range(count)]
         after = deck.page(slide, deck.picture(slide) if flows else before)
         images = self._rendered([*pages, after])
         why = () if slide.card.why in self._read else slide.card.why
         self._read.add(slide.card.why)
         pauses = [TITLE + reading_time(why), *(row.seconds for row in slide.rows)]
-        pauses[-1] += RESULT
+        pauses[-1] += RESULT if count else OVERVIEW
         for k, (image, pause) in enumerate(zip(images, pauses, strict=True)):
-            if k == count > 0 and flows and before:
-                yield from self._flow(slide, before, last)
+            if k == count > 0 and flows and with_dots and slide.layout.figure:
+                yield from self._flow(with_dots, slide.layout.figure, last)
             for step in range(1, FADE_FRAMES):
                 yield Frame(Image.blend(last, image, step / FADE_FRAMES), 2 * TICK)
             yield self._held(last := image, pause)
 
-    def _flow(self, slide: Slide, still: Picture, background: Image.Image) -> Iterator[Frame]:
+    def _flow(self, still: Picture, room: Box, background: Image.Image) -> Iterator[Frame]:
         """Only the dots are drawn for each frame, which is far quicker than the whole slide."""
-        room, known = self.deck.placed(still), set(_circles(still))
         zoom = self.scale * room.width / still.box.width
 
         def in_pixels(box: Box) -> Box:
@@ -119,20 +117,23 @@ class Film:
                 zoom * box.height,
             )
 
-        count = max(2, round(FLOW / self.speed / TICK))
+        wires = list(close_up.groups(still.items, "cg-flow"))
+        covers = [  # a dot passes behind numbers and neurons
+            in_pixels(item.box.moved(*shift))
+            for item, shift in leaves(still.items)
+            if isinstance(item, Rect) and item.style.fill
+        ]
+        count = max(2, round(FLOW / self.speed / TICK)) if wires else 0
         for k in range(count):
-            eased = (1 - math.cos(math.pi * (k + 0.5) / count)) / 2
-            image, drawn = background.copy(), list[Box]()
-            for item in leaves((self.deck.picture(slide, eased) or still).items):
-                if isinstance(item, Circle) and item not in known:
-                    drawn.append(item.box)
-                    _draw_dot(image, in_pixels(item.box), item.style, zoom)
-                elif isinstance(item, Rect | Circle) and any(map(item.box.overlaps, drawn)):
-                    left, top, right, bottom = map(round, in_pixels(item.box))
-                    if item.style.fill:  # a dot passes behind it
-                        image.paste(background.crop((left, top, right, bottom)), (left, top))
-            if not drawn:
-                return
+            eased, image = (1 - math.cos(math.pi * (k + 0.5) / count)) / 2, background.copy()
+            for group in wires:
+                wire, *_, dot = group.items
+                if isinstance(wire, Path) and isinstance(dot, Circle):
+                    box = Box.at(*along(wire, eased), dot.box.width, dot.box.height)
+                    if still.box.holds(box := box.moved(*group.shift)):
+                        _draw_dot(image, in_pixels(box), dot.style, zoom)
+            for left, top, right, bottom in (map(round, cover) for cover in covers):
+                image.paste(background.crop((left, top, right, bottom)), (left, top))
             yield Frame(image, TICK)
 
     def _held(self, image: Image.Image, seconds: float) -> Frame:
@@ -143,19 +144,12 @@ class Film:
             yield Image.open(io.BytesIO(png)).convert("RGB")
 
 
-def _circles(picture: Picture) -> Iterator[Circle]:
-    return (item for item in leaves(picture.items) if isinstance(item, Circle))
-
-
-def _moving(early: Picture, later: Picture) -> set[Circle]:
-    return set(_circles(early)) - set(_circles(later))
-
-
-def _without(items: Iterable[Item], dots: set[Circle]) -> Iterator[Item]:
+def _without_dots(items: Iterable[Item], on_wire: bool = False) -> Iterator[Item]:
     for item in items:
         if isinstance(item, Group):
-            yield replace(item, items=list(_without(item.items, dots)))
-        elif not (isinstance(item, Circle) and item in dots):
+            flows = item.attributes.get("class") == "cg-flow"
+            yield replace(item, items=list(_without_dots(item.items, flows)))
+        elif not (on_wire and isinstance(item, Circle)):
             yield item
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chalkgrad import files
+from chalkgrad.documents.close_up import tiles
 from chalkgrad.documents.lesson import lesson
 from chalkgrad.documents.model import Card, Document, Image, Section
 from chalkgrad.documents.presentation import Presentation
@@ -17,6 +18,7 @@ from chalkgrad.figures.plot_data import Plot
 from chalkgrad.figures.plot_drawing import drawn
 from chalkgrad.figures.plots import suitable
 from chalkgrad.figures.svg import to_svg
+from chalkgrad.typeset.compiling import svg_to_pdf
 
 WHY = "Why the step works"
 CAPTIONS = {
@@ -55,9 +57,12 @@ def illustrated(shown: Presentation, path: str = "{}") -> tuple[Document, dict[s
         if section.phase == "update" or (section.phase in CAPTIONS and not later):
             picture = (diagram(shown, section.update) if later else first).picture(section.phase)
             name = f"{section.phase}-{section.update + 1}" if later else section.phase
-            k = 0 if section.phase == "setup" else -1
-            blocks = (*cards[k].blocks, image(name, picture, CAPTIONS[section.phase]))
-            cards[k] = replace(cards[k], blocks=blocks)
+            parts, blocks = tiles(picture), list(cards[-1].blocks)
+            for k, part in enumerate(parts, 1):
+                several = len(parts) > 1
+                caption = CAPTIONS[section.phase] + f" Part {k} of {len(parts)}." * several
+                blocks.append(image(name + f"-part-{k}" * several, part, caption))
+            cards[-1] = replace(cards[-1], blocks=tuple(blocks))
         sections.append(replace(section, cards=tuple(cards)))
     explained = tuple(
         Card((plot.title,), plot.caption, (image(plot.name, drawn(plot, titled=False), ""),))
@@ -92,13 +97,11 @@ def save_latex(shown: Presentation, path: files.PathLike, fragment: bool = False
 
 def _save(shown: Presentation, path: Path, printer: Callable[[Document], str], suffix: str) -> None:
     """Every file is complete, and known not to be an input, before any takes its place."""
-    from chalkgrad.figures.rendering import rendered
-
     document, pictures = illustrated(shown, f"{_folder_for(path)}/{{}}{suffix}")
     contents = {path: printer(document).encode()}
-    contents |= {
-        path.parent / name: rendered(picture, suffix) for name, picture in pictures.items()
-    }
+    for name, picture in pictures.items():
+        svg = to_svg(picture.on_paper())
+        contents[path.parent / name] = svg_to_pdf(svg) if suffix == ".pdf" else svg.encode()
     with ExitStack() as stack:
         for target, content in contents.items():
             stack.enter_context(files.replacing(target, shown.problem.files)).write_bytes(content)

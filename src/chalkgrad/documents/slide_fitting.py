@@ -11,7 +11,7 @@ from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.measure import ems
 from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, descendants
 
-CHOICES = ((22, False), (19, False), (22, True), (19, True), (16, False), (16, True), (14, True))
+CHOICES = ((20, False), (18, False), (20, True), (18, True), (16, False), (16, True), (14, True))
 """Sizes in points, and whether links share a line, from best to worst."""
 CROWDED = 15
 """The size of work that takes several slides."""
@@ -33,16 +33,37 @@ class Row:
     """It introduces the next row."""
 
 
-def fitted(blocks: Sequence[Block], width: float, height: float) -> tuple[int, list[list[Row]]]:
-    """The size of the type, and the rows of each slide. Lengths are in points."""
-    chains = [block for block in blocks if isinstance(block, Chain)]
-    widest = max((ems(c.left) + ems(x.node) + 1.6 for c in chains for x in c.links), default=0)
+@dataclass(frozen=True)
+class Fit:
+    size: int
+    pages: list[list[Row]]
+    """The rows of each slide."""
+    unbroken: bool
+    """No formula had to be cut in two, or left out."""
+
+    @property
+    def ease(self) -> float:
+        """Of reading, up to 1."""
+        return min(self.size / 18, 1) * (1 if self.unbroken else 0.72) / len(self.pages) ** 0.4
+
+
+def fitted(blocks: Sequence[Block], width: float, height: float) -> Fit:
+    """Lengths are in points."""
+    chains = [c for b in blocks for c in (b.items if isinstance(b, Statements) else [b])]
+    widths = (
+        ems(chain.left) + ems(link.node) + 1.6
+        for chain in chains
+        if isinstance(chain, Chain)
+        for link in chain.links
+    )
+    widest = max(widths, default=0)
     unbroken = [choice for choice in CHOICES if widest * choice[0] <= width]
     for size, packed in unbroken or CHOICES[3:]:
         rows = _rows(blocks, width / size, packed)
-        if sum(row.height + GAP for row in rows) - GAP <= height / size:
-            return size, [rows]
-    return CROWDED, _pages(_rows(blocks, width / CROWDED, True), height / CROWDED)
+        if _height_of(rows) <= height / size:
+            return Fit(size, [rows], bool(unbroken))
+    pages = _pages(_rows(blocks, width / CROWDED, True), height / CROWDED)
+    return Fit(CROWDED, pages, widest * CROWDED <= width)
 
 
 def reading_time(text: Prose) -> float:

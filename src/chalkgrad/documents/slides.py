@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from chalkgrad.documents import typst
-from chalkgrad.documents.illustrated import plots_of, why_title
+from chalkgrad.documents import close_up, typst
+from chalkgrad.documents.illustrated import CAPTIONS, plots_of, why_title
 from chalkgrad.documents.lesson import lesson
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.presentation import Presentation
@@ -13,21 +13,31 @@ from chalkgrad.documents.slide_fitting import Row, fitted
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Box, Picture
 from chalkgrad.figures.plot_drawing import drawn
+from chalkgrad.figures.scene import At
 from chalkgrad.figures.svg import to_svg
 from chalkgrad.typeset import compiling
 from chalkgrad.typeset.typst import quoted
 
-if TYPE_CHECKING:
-    from chalkgrad.calculus.derivation import Step
-
 MOST_STEPS = 400
 """Steps in one set of slides, or in one animation."""
 PAGE = Box(0, 0, 960, 540)
-BODY = Box(36, 140, 924, 508)
+BODY = Box(28, 122, 932, 518)
 """Below the title and the sentence of why. Lengths are in points."""
-GUTTER = 24
-LARGEST = 1.15
-"""Points for each pixel of a diagram, at the most."""
+GUTTER = 20
+SMALLEST, COMFORTABLE, LARGEST = 0.53, 0.7, 1.15
+"""Points for each pixel of a diagram. One that would be below the smallest is shown in part."""
+ROOMS = (
+    *(BODY._replace(right=BODY.left + share * BODY.width) for share in (0.62, 0.53, 0.42)),
+    *(BODY._replace(bottom=BODY.top + share * BODY.height) for share in (0.6, 0.45)),
+)
+"""Where a diagram may stand: beside the work, or above it. The first is preferred."""
+
+
+class Layout(NamedTuple):
+    work: Box
+    figure: Box | None = None
+    window: Box | None = None
+    """The part of the diagram that is shown, in its own pixels."""
 
 
 @dataclass(frozen=True)
@@ -36,21 +46,16 @@ class Slide:
     card: Card
     place: tuple[int, int]
     """Of its section in the lesson, and of its card in the section."""
-    size: int
-    rows: Sequence[Row]
-    part: int
-    parts: int
-
-    @property
-    def moment(self) -> "Step | str":
-        """The state of the diagram that goes with it."""
-        if self.card.step or self.section.phase in ("setup", "result"):
-            return self.card.step or self.section.phase
-        return "setup" if self.section.phase == "forward" else "backward"
+    moment: At
+    layout: Layout
+    size: int = 0
+    rows: Sequence[Row] = ()
+    part: int = 0
+    parts: int = 1
 
 
 class Deck:
-    """The slides of a lesson, and where the diagram and the work stand on them."""
+    """The slides of a lesson. Each phase ends with one of the whole diagram."""
 
     def __init__(self, shown: Presentation) -> None:
         self.shown, self.document = shown, lesson(shown)
@@ -62,26 +67,28 @@ class Deck:
             )
         updates = [] if shown.options.style == "symbols" else shown.shown_updates
         self.diagrams = {update: diagram(shown, update) for update in updates}
-        boxes = [d.box for d in self.diagrams.values()]
-        self.figure, self.work = _arranged(Box.around(boxes)) if boxes else (BODY, BODY)
-        self.slides = list(self._slides())
+        sections = enumerate(self.document.sections)
+        self.slides = [slide for s, section in sections for slide in self._slides(s, section)]
 
-    def _slides(self) -> Iterator[Slide]:
-        for s, section in enumerate(self.document.sections):
-            for c, card in enumerate(section.cards):
-                size, pages = fitted(card.blocks, self.work.width, self.work.height)
-                for k, rows in enumerate(pages):
-                    yield Slide(section, card, (s, c), size, rows, k, len(pages))
+    def _slides(self, s: int, section: Section) -> Iterator[Slide]:
+        drawing = self.diagrams.get(section.update)
+        start = {"forward": "setup", "update": "backward"}.get(section.phase, section.phase)
+        for c, card in enumerate(section.cards):
+            layouts = list(_layouts(drawing.picture(card.step or start))) if drawing else []
+            layout, size, pages = _best(card, layouts or [Layout(BODY)])
+            for k, rows in enumerate(pages):
+                moment = card.step or start
+                yield Slide(section, card, (s, c), moment, layout, size, rows, k, len(pages))
+        if drawing and section.phase in CAPTIONS and section.phase != "setup":
+            whole = Layout(BODY, _centred(drawing.box, BODY._replace(top=88)), drawing.box)
+            card = Card((CAPTIONS[section.phase].removesuffix("."),), (), ())
+            yield Slide(section, card, (s, len(section.cards)), section.phase, whole)
 
     def picture(self, slide: Slide, flow: float | None = None) -> Picture | None:
-        drawing = self.diagrams.get(slide.section.update)
-        return drawing.picture(slide.moment, flow) if drawing else None
-
-    def placed(self, picture: Picture) -> Box:
-        """Where a diagram stands on its slide."""
-        size, room = picture.box, self.figure
-        scale = min(LARGEST, room.width / size.width, room.height / size.height)
-        return Box.at(*room.centre, scale * size.width, scale * size.height)
+        if slide.layout.window is None:
+            return None
+        whole = self.diagrams[slide.section.update].picture(slide.moment, flow)
+        return close_up.cropped(whole, slide.layout.window)
 
     def source(self, pages: Sequence[str]) -> str:
         sections = (f"({quoted(s.phase)}, {len(s.cards)})," for s in self.document.sections)
@@ -90,7 +97,7 @@ class Deck:
         return "\n".join([start, f"#show: deck.with({title})", *pages])
 
     def cover(self) -> str:
-        picture = self.diagrams[0].picture("backward") if self.diagrams else None
+        picture = self.diagrams[0].picture("setup") if self.diagrams else None
         texts = (self.document.title, self.document.subtitle, self.document.credit)
         words = ", ".join(f"[{typst.markup((text,))}]" for text in texts)
         return f"#cover({words}, {_image(picture)})"
@@ -100,15 +107,16 @@ class Deck:
         rows = [(not k and row.on_top) or row.markup for k, row in enumerate(slide.rows)]
         cut = len(rows) if shown_rows is None else shown_rows
         work = "\n".join([*rows[:cut], *(f"#hide[{row}]" for row in rows[cut:])])
-        section, (s, c) = slide.section, slide.place
-        kicker = f"{section.title} · {c + 1} of {len(section.cards)}"
+        section, (_, c), body = slide.section, slide.place, ""
+        if picture and slide.layout.figure:
+            note = quoted(self._note(slide, picture))
+            body += f"#figure-in({_room(slide.layout.figure)}, {_image(picture)}, note: {note})"
+        if rows:
+            body += f"#work-in({_room(slide.layout.work)}, {slide.size}pt)[\n{work}\n]"
+        kicker = section.title + f" · {c + 1} of {len(section.cards)}" * (c < len(section.cards))
         title = (*slide.card.title, f" ({slide.part + 1}/{slide.parts})" * (slide.parts > 1))
         head = _head(kicker, typst.markup(title), typst.markup(slide.card.why))
-        figure = f"#figure-in({_room(self.placed(picture))}, {_image(picture)})" if picture else ""
-        return (
-            f"#slide({quoted(section.phase)}, ({s}, {c}), {head})"
-            f"[{figure}#work-in({_room(self.work)}, {slide.size}pt)[\n{work}\n]]"
-        )
+        return f"#slide({quoted(section.phase)}, {slide.place}, {head})[{body}]"
 
     def plot_pages(self) -> Iterator[str]:
         plots, after_all = plots_of(self.shown), (len(self.document.sections), 0)
@@ -118,6 +126,13 @@ class Deck:
             picture, caption = _image(drawn(plot, titled=False)), typst.markup(plot.caption)
             yield f'#slide("result", {after_all}, {head})[#plot({picture})[{caption}]]'
 
+    def _note(self, slide: Slide, picture: Picture) -> str:
+        """A close-up lacks the diagram's own notes."""
+        if picture.box == self.diagrams[slide.section.update].box:
+            return ""
+        rows = len(self.shown.solution.updates[slide.section.update].rows)
+        return "Part of the diagram." + f" The neurons show sample 1 of {rows:,}." * (rows > 1)
+
 
 def slides(shown: Presentation) -> bytes:
     """A PDF."""
@@ -126,18 +141,45 @@ def slides(shown: Presentation) -> bytes:
     return compiling.pdf(deck.source([deck.cover(), *pages, *deck.plot_pages()]))
 
 
-def _arranged(picture: Box) -> tuple[Box, Box]:
-    """The diagram's room and the work's: side by side, unless the diagram is long and low."""
+def _layouts(picture: Picture) -> Iterator[Layout]:
+    """None at all for a large diagram in which nothing is happening."""
+    whole = picture.box
+    small = any(_scale(whole, room) >= SMALLEST for room in ROOMS)
+    about = whole if small else close_up.active(picture)
+    for room in ROOMS if about else ():
+        assert about
+        scale = min(_scale(about, room), LARGEST if small else COMFORTABLE)
+        window = close_up.window(whole, about, room.width / scale, room.height / scale)
+        figure = _centred(whole if small else window, room)
+        if room.right < BODY.right:
+            figure = figure.moved(BODY.left - figure.left, 0)
+            work = BODY._replace(left=figure.right + GUTTER)
+        else:
+            figure = figure.moved(0, BODY.top - figure.top)
+            work = BODY._replace(top=figure.bottom + GUTTER)
+        yield Layout(work, figure, whole if small else window)
 
-    def scale(width: float, height: float) -> float:
-        return min(LARGEST, width / picture.width, height / picture.height)
 
-    beside, above = scale(0.53 * BODY.width, BODY.height), scale(BODY.width, 0.54 * BODY.height)
-    if above > 1.12 * beside:
-        bottom = BODY.top + above * picture.height
-        return BODY._replace(bottom=bottom), BODY._replace(top=bottom + GUTTER / 2)
-    right = BODY.left + beside * picture.width
-    return BODY._replace(right=right), BODY._replace(left=right + GUTTER)
+def _best(card: Card, layouts: Sequence[Layout]) -> tuple[Layout, int, list[list[Row]]]:
+    """The layout in which the diagram and the work are easiest to read together."""
+    scored = []
+    for k, layout in enumerate(layouts):
+        fit = fitted(card.blocks, layout.work.width, layout.work.height)
+        scale = layout.figure.width / layout.window.width if layout.figure and layout.window else 1
+        score = min(scale / COMFORTABLE, 1) * fit.ease * (0.96 if k else 1)
+        scored.append((score, (layout, fit.size, fit.pages)))
+        if score == 1:
+            break
+    return max(scored, key=lambda pair: pair[0])[1]
+
+
+def _scale(picture: Box, room: Box) -> float:
+    return min(LARGEST, room.width / picture.width, room.height / picture.height)
+
+
+def _centred(picture: Box, room: Box) -> Box:
+    scale = _scale(picture, room)
+    return Box.at(*room.centre, scale * picture.width, scale * picture.height)
 
 
 def _head(kicker: str, title: str, why: str) -> str:

@@ -43,8 +43,13 @@ def to_typst(document: Document, pictures: Pictures = NO_PICTURES) -> str:
         body.append(f"#section({quoted(section.phase)})[{markup((section.title,))}]")
         for number, card in enumerate(section.cards, 1):
             head = f"[{markup(card.title)}], [{markup(card.why)}]"
-            work = blocks(card.blocks, pictures=pictures)
+            inner, plates = list(card.blocks), list[str]()
+            while inner and isinstance(last := inner[-1], Image) and last.caption:
+                plates.insert(0, f"({_drawing(last, pictures)}, [{markup((last.caption,))}])")
+                inner.pop()
+            work = blocks(inner, pictures=pictures)
             body.append(f"#card({quoted(section.phase)}, {number}, {head})[\n{work}\n]")
+            body += [f"#plates({', '.join(plates)})"] if plates else []
     return on_paper(document.title, document.subtitle, document.credit, "\n".join(body))
 
 
@@ -78,8 +83,7 @@ def parts(block: Block, width: float, pictures: Pictures = NO_PICTURES) -> Itera
         cells = (f"[{markup(cell)}]" for row in (block.header, *block.rows) for cell in row)
         yield f"#listing({len(block.header)}, {', '.join(cells)})"
     elif isinstance(block, Image):
-        picture = compiling.image(pictures[block.path], f"alt: {quoted(block.caption)}")
-        yield f"#picture({picture})[{markup((block.caption,))}]"
+        yield f"#picture({_drawing(block, pictures)})[{markup((block.caption,))}]"
     else:
         items = block.items if isinstance(block, Statements) else [block]
         for group in side_by_side(items, width, GAP_EMS, ems):
@@ -88,6 +92,10 @@ def parts(block: Block, width: float, pictures: Pictures = NO_PICTURES) -> Itera
             else:
                 for k, line in enumerate(lines(group[0], width, ems)):
                     yield chain_line(group[0].left, line, first=not k)
+
+
+def _drawing(block: Image, pictures: Pictures) -> str:
+    return compiling.image(pictures[block.path], f"alt: {quoted(block.caption or block.path)}")
 
 
 def statements(group: Iterable[Chain]) -> str:

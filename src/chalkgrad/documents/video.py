@@ -59,7 +59,7 @@ def _palette() -> Image.Image:
         return [tuple(round(a + (b - a) * k / count) for a, b in ends) for k in range(1, count)]
 
     roles = ("value", "gradient", "update")
-    colours = [ImageColor.getrgb(colour) for colour in LIGHT.values()]
+    colours: list[tuple[int, ...]] = [ImageColor.getrgb(colour) for colour in LIGHT.values()]
     colours += [c for name in ("ink", *roles) for c in ramp("paper", name, 24)]
     colours += [c for name in ("ink", *roles) for c in ramp("highlight", name, 12)]
     colours += [c for name in roles for c in ramp(f"{name}-tint", name, 12)]
@@ -93,7 +93,8 @@ def write_mp4(frames: Iterable[Frame], path: Path) -> None:
         for image, seconds in frames:
             if not now:
                 stream.width, stream.height = image.size
-            frame = av.VideoFrame.from_image(image).reformat(format="yuv420p")
+            frame = av.VideoFrame.from_bytes(image.tobytes("raw", "RGBX"), *image.size)
+            frame = frame.reformat(format="yuv420p")
             frame.time_base, ticks = Fraction(1, RATE), round(seconds * RATE)
             for tick in sorted({*range(0, ticks, LONGEST_TICKS), ticks - 1}):
                 frame.pts = now + tick

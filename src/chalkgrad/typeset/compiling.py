@@ -8,9 +8,10 @@ from chalkgrad.typeset.typst import quoted
 SVG_UNITS_PER_INCH = 96
 
 
-def pdf(source: str) -> bytes:
-    """The same source gives the same bytes."""
-    result: bytes = _compiled("#set document(date: none)\n" + source, format="pdf")
+def pdf(source: str, tagged: bool = True) -> bytes:
+    """The same source gives the same bytes. Tags help screen readers, and take time."""
+    undated = "#set document(date: none)\n" + source
+    result: bytes = _compiled(undated, format="pdf", pdf_tags=tagged)
     return result
 
 

@@ -48,8 +48,8 @@
   shrunk(factor, box(width: size.width, height: size.height, body))
 }
 
-#let picture(drawing, caption) = block(breakable: false, width: 100%, spacing: 1.2em, {
+#let picture(drawing, caption, height: 150mm) = block(breakable: false, width: 100%, {
   set align(center)
-  layout(room => fitted(drawing, room.width, 110mm, most: 0.62))
+  layout(room => fitted(drawing, room.width, height, most: 0.75))
   block(above: 0.6em, width: 88%, text(size: 0.9em, fill: grey, caption))
 })

@@ -14,13 +14,15 @@
   shrunk(factor, box(height: measure(set-at(factor)).height, set-at(factor)))
 })
 
-#let figure-in(room, drawing) = at(
-  room, alignment: center + horizon, fitted(drawing, room.at(2), room.at(3), most: 2),
-)
+#let figure-in(room, drawing, note: "") = {
+  let (x, y, width, height) = room
+  at(room, alignment: center + horizon, fitted(drawing, width, height, most: 2))
+  place(top + left, dx: x, dy: y + height + 4pt, text(11pt, fill: grey, note))
+}
 
-#let work-in(room, size, body) = text-in(room, {
+#let work-in(room, size, body) = text-in(room, alignment: left + horizon, {
   set text(size: size)
-  show: pad.with(top: 6pt)
+  show: pad.with(y: 4pt)
   body
 })
 
@@ -36,14 +38,14 @@
 #let progress(here) = {
   let cards = sections.map(section => section.at(1)).sum()
   let gap = calc.min(12pt, 200pt / sections.len())
-  let unit = (888pt - gap * (sections.len() - 1)) / cards
-  let x = 36pt
+  let unit = (904pt - gap * (sections.len() - 1)) / cards
+  let x = 28pt
   for (s, (phase, count)) in sections.enumerate() {
     for c in range(count) {
       let done = s < here.at(0) or (s == here.at(0) and c <= here.at(1))
       let fill = if done { colour-of(phase) } else { faint }
       let width = unit - calc.min(3pt, unit / 6)
-      place(top + left, dx: x, dy: 18pt, rect(width: width, height: 4.5pt, radius: 2pt, fill: fill))
+      place(top + left, dx: x, dy: 15pt, rect(width: width, height: 4.5pt, radius: 2pt, fill: fill))
       x += unit
     }
     x += gap
@@ -53,15 +55,15 @@
 #let slide(phase, here, kicker, title, why, body) = page({
   progress(here)
   let colour = colour-of(phase)
-  at((36pt, 38pt, 888pt, 14pt), text(13pt, fill: colour, weight: "bold", tracking: 0.6pt, upper(kicker)))
-  text-in((36pt, 52pt, 888pt, 36pt), alignment: left + horizon, heading(title))
-  text-in((36pt, 94pt, 888pt, 40pt), text(fill: grey, par(leading: 0.45em, why)))
+  at((28pt, 32pt, 904pt, 14pt), text(13pt, fill: colour, weight: "bold", tracking: 0.6pt, upper(kicker)))
+  text-in((28pt, 44pt, 904pt, 36pt), alignment: left + horizon, heading(title))
+  text-in((28pt, 84pt, 904pt, 33pt), text(fill: grey, par(leading: 0.45em, why)))
   body
 })
 
 #let plot(drawing, caption) = {
-  figure-in((36pt, 102pt, 620pt, 418pt), drawing)
-  text-in((686pt, 102pt, 238pt, 380pt), alignment: left + horizon, text(19pt, caption))
+  figure-in((28pt, 92pt, 640pt, 432pt), drawing)
+  text-in((694pt, 92pt, 238pt, 390pt), alignment: left + horizon, text(19pt, caption))
 }
 
 #let cover(title, subtitle, credit, drawing) = page({
