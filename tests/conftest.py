@@ -17,7 +17,7 @@ def _own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    """One for each module, as Playwright's event loop would stand in the way of other tests' own."""
+    """One for each module, as Playwright's event loop is in the way of other tests' own."""
     executable = next(filter(None, map(shutil.which, BROWSERS)), None)
     needs(executable, "chromium")
     from playwright.sync_api import sync_playwright

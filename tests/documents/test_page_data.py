@@ -1,4 +1,4 @@
-"""What the page says when a number is pointed at or a weight is chosen, read back without a browser."""
+"""What the page says when a number is pointed at or a weight is chosen."""
 
 import json
 import math
@@ -28,7 +28,7 @@ def number(markup):
 
 
 def summed_paths(update, key):
-    """The sum of the products of the printed factors. Each printed product is checked on the way."""
+    """The sum of the products of the printed factors, each checked against the printed product."""
     total = 0
     for path in update["weights"][key]["paths"]:
         product = math.prod(number(update["factors"][k]["value"]) for k in path["factors"])

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 from chalkgrad import files
 from chalkgrad.api.problems import Source, load
@@ -15,6 +13,7 @@ from chalkgrad.documents.model import Document
 from chalkgrad.documents.presentation import Options, Presentation
 from chalkgrad.errors import InputError, suggestion
 from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
 from chalkgrad.problem.solution import Worked
 
 TEXT_FORMATS = {
@@ -24,6 +23,30 @@ TEXT_FORMATS = {
     ".json": "json",
     ".html": "html",
 }
+"""The formats that can also be printed, each with the method of `Lesson` that gives its text."""
+SUFFIXES = (*TEXT_FORMATS, ".pdf", ".gif", ".mp4")
+"""All that `Lesson.save` writes."""
+
+
+def output_suffix(
+    path: files.PathLike, *, slides: bool = False, fragment: bool = False, speed: float = 1
+) -> str:
+    """The format that a name asks for, if it can be written, and with these options."""
+    from chalkgrad.api.training import format_of
+
+    suffix = format_of(path, SUFFIXES)
+    for option, given, suited in (
+        ("slides", slides, [".pdf"]),
+        ("fragment", fragment, [".tex"]),
+        ("speed", speed != 1, [".gif", ".mp4"]),
+    ):
+        if given and suffix not in suited:
+            raise InputError(f"{path}: with {option}, the name must end in {' or '.join(suited)}.")
+    if suffix == ".mp4":
+        from chalkgrad.documents.video import require_av
+
+        require_av(path)
+    return suffix
 
 
 class Quantities(Mapping[str, Value]):
@@ -82,20 +105,58 @@ class Lesson(Quantities):
 
         return to_page(self._shown)
 
+    def pdf(self, slides: bool = False) -> bytes:
+        """The handout with its figures, or 16:9 slides."""
+        if slides:
+            from chalkgrad.documents.slides import slides as deck
+
+            return deck(self._shown)
+        from chalkgrad.documents.illustrated import handout
+
+        return handout(self._shown)
+
     def json(self) -> str:
         from chalkgrad.documents.numbers import to_json
 
         return to_json(self._shown.solution)
 
-    def save(self, path: files.PathLike, *, fragment: bool = False) -> None:
-        """Write the lesson in the format that the extension names."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in TEXT_FORMATS:
-            raise InputError(
-                f'{path}: a lesson cannot be saved as "{suffix}". Choose from: {", ".join(TEXT_FORMATS)}.'
-            )
-        text = self.latex(fragment) if suffix == ".tex" else getattr(self, TEXT_FORMATS[suffix])()
-        files.write(path, text, self.problem.files)
+    def save(
+        self,
+        path: files.PathLike,
+        *,
+        slides: bool = False,
+        figures: bool = True,
+        fragment: bool = False,
+        speed: float = 1,
+        progress: bool = True,
+    ) -> None:
+        """Write the lesson in the format that the extension names: one of `SUFFIXES`.
+
+        Args:
+            slides: A PDF of 16:9 slides, in place of the handout.
+            figures: Markdown and LaTeX get their figures, in a folder beside them.
+            fragment: LaTeX without its preamble.
+            speed: How many times faster an animation runs.
+            progress: Show a progress bar while an animation renders.
+        """
+        suffix = output_suffix(path, slides=slides, fragment=fragment, speed=speed)
+        if suffix in (".gif", ".mp4"):
+            from chalkgrad.documents.animation import save_gif, save_mp4
+
+            (save_gif if suffix == ".gif" else save_mp4)(self._shown, path, speed, progress)
+        elif suffix == ".md" and figures:
+            from chalkgrad.documents.illustrated import save_markdown
+
+            save_markdown(self._shown, path)
+        elif suffix == ".tex" and figures:
+            from chalkgrad.documents.illustrated import save_latex
+
+            save_latex(self._shown, path, fragment)
+        elif suffix == ".pdf":
+            files.write(path, self.pdf(slides), self.problem.files)
+        else:
+            text = self.latex(True) if fragment else getattr(self, TEXT_FORMATS[suffix])()
+            files.write(path, text, self.problem.files)
 
     def __repr__(self) -> str:
         return self.text()
@@ -137,13 +198,20 @@ def explain(
         every_step: Write out every update of a long run, not only the first two and the last.
         from_step: Train up to this step, and work out from there.
     """
-    given: Any = load(problem)
-    if from_step is not None:
-        from chalkgrad.api.training import train
-
-        behind = (
-            fields.whole(from_step, "from_step", given.steps_done + 1, 2**62) - 1 - given.steps_done
-        )
-        given = train(given, steps=behind).problem if behind else given
+    given = load(problem) if from_step is None else _trained_up_to(load(problem), from_step)
     options = Options(style, focus, notation, digits, fractions, round_as_you_go, every_step)
     return Lesson(Presentation.of(given, steps, options))
+
+
+def _trained_up_to(problem: Problem, step: int) -> Problem:
+    from chalkgrad.api.training import TrainingDiverged, attempt
+
+    first = problem.steps_done + 1
+    if not (behind := fields.whole(step, "from_step", first, 2**62) - first):
+        return problem
+    result = attempt(problem, behind, progress=True)
+    if result.ending == "diverged":
+        raise TrainingDiverged(result.run.divergence, result.run.diverged_at or 0, result)
+    if result.ending == "interrupted":
+        raise KeyboardInterrupt
+    return result.problem

@@ -1,12 +1,13 @@
 """`chalkgrad explain`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from chalkgrad import files
-from chalkgrad.api.explaining import TEXT_FORMATS, explain
+from chalkgrad.api.explaining import SUFFIXES, TEXT_FORMATS, Lesson, explain, output_suffix
 from chalkgrad.calculus.digits import DEFAULT_DIGITS
 from chalkgrad.cli.options import (
     FILE,
@@ -16,6 +17,7 @@ from chalkgrad.cli.options import (
     wants_colour,
 )
 from chalkgrad.documents.presentation import IN_FULL, STYLES
+from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.notation import NOTATIONS
 
 
@@ -58,24 +60,44 @@ from chalkgrad.typeset.notation import NOTATIONS
     help="What to print. [default: text]",
 )
 @click.option("--fragment", is_flag=True, help="LaTeX without its preamble.")
-@click.option("-o", "--output", type=FILE, help="A file, in the format of its extension.")
+@click.option("--slides", is_flag=True, help="A PDF of 16:9 slides, in place of the handout.")
+@click.option("--no-figures", is_flag=True, help="A Markdown or LaTeX file with no figures.")
+@click.option("--speed", default=1.0, metavar="X", help="How many times faster an animation runs.")
+@click.option(
+    "-o",
+    "--output",
+    type=FILE,
+    help=f"A file, in the format of its extension: {' '.join(SUFFIXES)}",
+)
 @set_option
 def command(
     arguments: tuple[str, ...],
     expr: str | None,
     form: str | None,
     fragment: bool,
+    slides: bool,
+    no_figures: bool,
+    speed: float,
     output: Path | None,
     settings: tuple[str, ...],
     **options: Any,
 ) -> None:
     """Work out a training step in full. Alone, it works the first example."""
-    lesson = explain(problem_or_expression(arguments, expr, settings), **options)
-    if output and (not form or TEXT_FORMATS.get(output.suffix.lower()) == form):
-        lesson.save(output, fragment=fragment)
-        return
-    if output and output.suffix:
+    if output and form and output.suffix and TEXT_FORMATS.get(output.suffix.lower()) != form:
         raise click.UsageError(f"--format {form} does not agree with {output}. Leave --format out.")
+    problem = problem_or_expression(arguments, expr, settings)
+    if output and (output.suffix or not form):
+        from chalkgrad.cli.train import check_writable
+
+        output_suffix(output, slides=slides, fragment=fragment, speed=speed)
+        check_writable(output, SUFFIXES, problem.files)
+        lesson = _explained(problem, options)
+        lesson.save(output, slides=slides, figures=not no_figures, fragment=fragment, speed=speed)
+        return
+    if slides or speed != 1:
+        option, suffix = ("--slides", "pdf") if slides else ("--speed", "gif")
+        raise click.UsageError(f"{option} needs a file to write, such as -o lesson.{suffix}.")
+    lesson = _explained(problem, options)
     if form == "latex" or (fragment and not form):
         text = lesson.latex(fragment)
     elif form in (None, "text"):
@@ -86,3 +108,15 @@ def command(
         files.write(output, text, lesson.problem.files)
     else:
         click.echo(text, nl=False, color=True)
+
+
+def _explained(problem: Problem, options: dict[str, Any]) -> Lesson:
+    if options["from_step"] is None:
+        return explain(problem, **options)
+    from chalkgrad.api.training import TrainingDiverged
+
+    try:
+        return explain(problem, **options)
+    except TrainingDiverged as error:
+        click.echo(f"error: {error}", err=True)
+        sys.exit(1)

@@ -67,7 +67,7 @@ def modules(*names: str) -> str:
 
 
 def framed(whole_page: str, title: str, text: str) -> str:
-    """A page inside a notebook, where it can touch nothing else. Where frames are removed, `text` shows."""
+    """A page inside a notebook, apart from all else. Where frames are removed, `text` shows."""
     fitting = f'<script type="module">{asset("frame.js")}</script></body>'
     source = escape(whole_page.replace("</body>", fitting))
     return (

@@ -70,7 +70,7 @@ class _Builder:
     def html(self, plots: bool) -> str:
         document = self.document
         sections = [self._section(k, section) for k, section in enumerate(document.sections)]
-        if plots and self.numbers:
+        if plots:
             sections += self._plots()
         # Only now is it known which entries are shown, and which glyphs are used.
         data = json.dumps(self._data(), ensure_ascii=False, separators=(",", ":"))
@@ -116,12 +116,12 @@ class _Builder:
 
     def _plots(self) -> Iterator[str]:
         """Each is a step of its own. They are about the first update."""
+        from chalkgrad.documents.illustrated import plots_of, why_title
         from chalkgrad.figures.plot_drawing import drawn
-        from chalkgrad.figures.plots import suitable
 
-        plots = suitable(self.pointing[0].writer, self.shown.focus)
+        plots = plots_of(self.shown)
         cards = tuple(Card((plot.title,), plot.caption, ()) for plot in plots)
-        section, parts = Section("Why it works", "why", cards), []
+        section, parts = Section(why_title(self.shown), "why", cards), []
         for k, plot in enumerate(plots):
             svg = to_svg(drawn(plot, titled=False), self.outlines)
             body = f'{html.card_html(cards[k])}<figure class="plot">{svg}</figure>'

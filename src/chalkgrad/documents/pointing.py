@@ -17,7 +17,7 @@ from chalkgrad.errors import counted
 from chalkgrad.typeset.chains import Writer, chain
 from chalkgrad.typeset.mathml import math
 from chalkgrad.typeset.plain import plain
-from chalkgrad.typeset.tree import Marked, Node, Sign, is_exact, row
+from chalkgrad.typeset.tree import Marked, Node, Num, Sign, is_exact, row
 
 PATHS_LISTED = 64
 """A weight with more paths than this has them bundled where they meet."""
@@ -135,7 +135,8 @@ class Pointing:
     def _path(self, path: Path) -> dict[str, Any]:
         places = [self._factor(factor) for factor in path]
         product = self._value(reduce(Expr.__mul__, (factor.formula for factor in path)))
-        exact = is_exact(product) and all(self._written[k]["exact"] for k in places)
+        rounded = not all(self._written[k]["exact"] for k in places)
+        exact = product == Num("0") or (is_exact(product) and not rounded)
         return {
             "factors": places,
             "product": math(row(Sign("=" if exact else "≈"), product)),

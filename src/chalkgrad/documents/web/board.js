@@ -1,13 +1,25 @@
 // The picture beside the current step: a copy of one of the page's figures, set to a moment.
 
-import { all } from "./dom.js";
+import { all, visible } from "./dom.js";
 
 const UNDER_WAY_MS = 650;
 
-export function board(holder) {
+/** Scrolls a picture that is larger than its holder to what the step works out. */
+function pan(holder, smoothly) {
+  const boxes = all(holder, ".cg-written, .cg-flow").filter(visible).map((node) => node.getBoundingClientRect());
+  if (!boxes.length) return;
+  const view = holder.getBoundingClientRect();
+  const offCentre = (low, high) =>
+    (Math.min(...boxes.map((box) => box[low])) + Math.max(...boxes.map((box) => box[high])) - view[low] - view[high]) / 2;
+  holder.scrollBy({ left: offCentre("left", "right"), top: offCentre("top", "bottom"), behavior: smoothly ? "smooth" : "instant" });
+}
+
+/** `zoom` is the button that chooses between the whole picture and a size that can be read. */
+export function board(holder, zoom) {
   let source = null;
   let timed = [];
   let timer = 0;
+  let chosen = null;
 
   function setMoment(moment) {
     for (const [node, ranges] of timed) {
@@ -16,20 +28,40 @@ export function board(holder) {
     }
   }
 
-  /** With `flowing`, the step's edges light up first, and its results appear after a pause. */
-  return (svg, moment, flowing) => {
+  function enlarge(wanted, smoothly) {
+    holder.classList.add("enlarged");
+    zoom.hidden = holder.scrollWidth <= holder.clientWidth + 1 && holder.scrollHeight <= holder.clientHeight + 1;
+    holder.classList.toggle("enlarged", wanted);
+    zoom.textContent = wanted ? "Fit" : "Enlarge";
+    if (wanted && !zoom.hidden) pan(holder, smoothly);
+  }
+
+  zoom.onclick = () => {
+    chosen = !holder.classList.contains("enlarged");
+    enlarge(chosen, false);
+  };
+
+  /**
+   * With `close`, a large picture shows the place of the step. With `flowing`, the step's edges
+   * light up first, and its results appear after a pause.
+   */
+  return (svg, moment, { close, flowing }) => {
     clearTimeout(timer);
     if (svg !== source) {
       source = svg;
       const copy = document.importNode(svg, true);
-      copy.style.setProperty("--width", `${svg.getAttribute("width")}px`);
+      for (const side of ["width", "height"]) copy.style.setProperty(`--${side}`, `${svg.getAttribute(side)}px`);
       if (copy.querySelector(".cg-number")) copy.setAttribute("role", "group");
       holder.replaceChildren(copy);
       const rangesOf = (node) => node.dataset.at.split(" ").map((range) => range.split("-").map(Number));
       timed = all(copy, "[data-at]").map((node) => [node, rangesOf(node)]);
     }
-    const pause = flowing && !matchMedia("(prefers-reduced-motion: reduce)").matches;
-    setMoment(pause ? moment - 1 : moment);
-    if (pause) timer = setTimeout(setMoment, UNDER_WAY_MS, moment);
+    const moving = flowing && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    setMoment(moment);
+    enlarge(chosen ?? close, moving);
+    if (moving) {
+      setMoment(moment - 1);
+      timer = setTimeout(setMoment, UNDER_WAY_MS, moment);
+    }
   };
 }

@@ -24,7 +24,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   const button = (name) => part(`[data-do="${name}"]`);
   const data = JSON.parse(part("script").textContent);
   const steps = all(lesson, ".step");
-  const draw = board(picture);
+  const draw = board(picture, button("zoom"));
   const mark = timeline(part(".timeline"), all(lesson, ".steps > section"), (step) => choose(step));
   const listening = new AbortController();
 
@@ -63,10 +63,10 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     const figure = part(`.diagram[data-update="${updateOf(current)}"]`);
     if (!update().samples.some(([k]) => k === sample)) sample = 0;
     offer(chooser("sample"), plot ? [] : update().samples, sample);
-    part(".board").hidden = !plot && !figure;
-    if (part(".board").hidden) return;
-    const drawn = figure?.querySelector(`template[data-sample="${sample}"]`)?.content ?? figure;
-    draw(plot || drawn.querySelector("svg"), Number(weight ? figure.dataset.traced : current.dataset.moment), flowing);
+    const drawn = figure.querySelector(`template[data-sample="${sample}"]`)?.content ?? figure;
+    const close = !weight && "flows" in current.dataset;
+    const moment = Number(weight ? figure.dataset.traced : current.dataset.moment);
+    draw(plot || drawn.querySelector("svg"), moment, { close, flowing: close && flowing });
     makeReachable([picture], update().entries);
   }
 
@@ -87,13 +87,12 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     lesson.classList.toggle("tracing", Boolean(weight));
     lesson.dataset.showing = style;
     panel.hidden = !weight;
-    drawPicture(flowing && "flows" in step.dataset);
     point(null);
+    showControls();
+    drawPicture(flowing);
     if (weight) listPaths(panel, update().weights[weight], update().factors, lightPath);
     if (moved && !everything) part(".steps").scrollTop = 0;
     makeReachable(all(everything ? lesson : current, ".chain"), knownIn(current).entries);
-    mark(current);
-    showControls();
     onChange(state());
   }
 
@@ -106,6 +105,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     button("all").textContent = everything ? "One step at a time" : "Show all steps";
     part(".switch").hidden = data.styles.length < 2;
     for (const option of all(lesson, ".switch > button")) option.ariaPressed = option.dataset.style === style;
+    mark(current);
     part(".announcer").textContent = current.ariaLabel;
   }
 
@@ -236,7 +236,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
 
   function onClick(event) {
     const pressed = event.target.closest("button");
-    if (pressed?.dataset.do) actions[pressed.dataset.do]();
+    if (pressed?.dataset.do) actions[pressed.dataset.do]?.();
     else if (pressed?.dataset.style) {
       style = pressed.dataset.style;
       go(current);
@@ -251,7 +251,10 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   for (const type of ["pointerover", "focusin"]) {
     listen(lesson, type, (event) => !weight && numberAt(event) && point(numberAt(event)));
   }
-  listen(lesson, "pointerout", (event) => !weight && numberAt(event) && point(pinned));
+  listen(lesson, "pointerout", (event) => {
+    // The inspector may have grown over the pointer, and must not flicker.
+    if (!weight && numberAt(event) && !inspector.contains(event.relatedTarget)) point(pinned);
+  });
 
   lesson.classList.add("live");
   show(start);
