@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "InputError": "errors",
+    "TrainingDiverged": "api.training",
     "Problem": "problem.problem",
     "load": "api.problems",
     "new": "api.problems",
@@ -17,7 +18,7 @@ _HOMES = {
     "check": "api.checking",
     "check_code": "api.checking",
     "train": "api.training",
-    "predict": "api.training",
+    "predict": "api.predicting",
     "sweep": "api.sweeping",
     "export": "api.exchanging",
     "from_torch": "api.exchanging",

@@ -1,7 +1,7 @@
 """Reading users' text files, and writing files whole or not at all."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,28 +24,48 @@ def read_text(path: PathLike, limit: int) -> str:
     return text
 
 
+def format_of(path: PathLike, known: Sequence[str]) -> str:
+    """The extension of a file that is to be written, if it is one of `known`."""
+    if (suffix := Path(path).suffix.lower()) not in known:
+        raise InputError(f"{path}: the name must end in one of {', '.join(known)}.")
+    return suffix
+
+
+def check_writable(path: PathLike, known: Sequence[str], inputs: Iterable[PathLike]) -> None:
+    """Before long work, so that it is not lost to a bad name."""
+    format_of(path, known)
+    with _scratch(path, inputs) as (scratch, _):
+        scratch.touch()
+
+
 @contextmanager
 def replacing(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
     """A scratch path that takes the place of `path` once it is complete.
 
     `inputs` are the files that the output was made from; none of them is ever replaced.
     """
-    target = Path(os.path.realpath(path))
-    if target.exists():
-        if any(os.path.exists(source) and target.samefile(source) for source in inputs):
-            raise InputError(
-                f"{path}: this is an input, and is not overwritten. Choose another name."
-            )
-        if not target.is_file():
-            raise InputError(f"{path}: this is not an ordinary file. Choose another name.")
-    scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
+    with _scratch(path, inputs) as (scratch, target):
+        yield scratch
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+
+
+@contextmanager
+def _scratch(path: PathLike, inputs: Iterable[PathLike]) -> Iterator[tuple[Path, Path]]:
     try:
+        target = Path(os.path.realpath(path))
+        if target.exists():
+            if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+                raise InputError(
+                    f"{path}: this is an input, and is not overwritten. Choose another name."
+                )
+            if not target.is_file():
+                raise InputError(f"{path}: this is not an ordinary file. Choose another name.")
         target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = target.with_name(f".{os.urandom(6).hex()}.part{target.suffix}")
         try:
-            yield scratch
-            if target.exists():
-                scratch.chmod(target.stat().st_mode)
-            scratch.replace(target)
+            yield scratch, target
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
