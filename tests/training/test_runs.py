@@ -155,6 +155,13 @@ def test_a_stalled_run_says_what_it_sees(layers, size, kinds):
     }
 
 
+def test_a_dead_layer_is_seen_while_the_loss_falls_and_behind_a_common_class():
+    keys = {"x": [[k / 50, 0] for k in range(50)], "y": [1] * 49 + [0], "learning_rate": 0.05}
+    result = cg.train(keys | {"layers": hidden([[1, 2], [2, 1]], -9, "relu")}, steps=30)
+    assert result.accuracy == 0.98
+    assert [(f.kind, f.layer, f.neurons) for f in result.findings] == [("dead", 1, (0, 1))]
+
+
 @pytest.mark.parametrize("name", ["xor", "mazur", "first-example", "dead-relu"])
 def test_a_run_that_learns_has_no_findings(name):
     assert cg.train(name, steps=1000).findings == []

@@ -33,6 +33,8 @@ class Finding:
     layer: int | None = None
     neurons: tuple[int, ...] = ()
     """Counted from 0."""
+    grave: bool = True
+    """It is worth telling even while the loss still falls."""
 
     def __str__(self) -> str:
         return f"{self.seen} {self.remedy}".strip()
@@ -77,6 +79,7 @@ def _reach(name: str, values: Matrix) -> str:
 def _flat_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
     """Read from the derivation's own slopes, so that it holds for any activation."""
     derivation = engine.problem.derivation()
+    rows = "every row" if engine.problem.schedule.count <= ROWS else "every row of a sample"
     local = {q.name: q.via for q in derivation.quantities.values() if q.kind == "local" and q.via}
     for name, values in engine.forward(part.x, part.y, local).items():
         h, slopes = local[name], np.abs(values)
@@ -95,9 +98,11 @@ def _flat_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
             seen = f"Saturation: the slope of {which} is below {FLAT} on nearly every row."
             remedy = "Start from smaller weights, scale the inputs, or lower the learning_rate."
         else:
-            seen = f"Dead neurons: the slope of {which} is 0 on every row, so no gradient passes."
+            seen = f"Dead neurons: the slope of {which} is 0 on {rows}, so no gradient passes."
             remedy = "Try leaky-relu, other starting weights, or a lower learning_rate."
-        yield Finding("saturated" if saturates else "dead", seen, remedy, h.layer, neurons)
+        yield Finding(
+            "saturated" if saturates else "dead", seen, remedy, h.layer, neurons, bool(flat.all())
+        )
 
 
 def _identical_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
@@ -120,4 +125,4 @@ def _linear_layers(problem: Problem) -> Iterator[Finding]:
     hidden = problem.network.layers[:-1] if problem.network else ()
     if hidden and all(layer.activation.name == "linear" for layer in hidden):
         seen = "Every hidden layer is linear, so the network can do no more than a single layer."
-        yield Finding("linear", seen, 'Give them an activation, such as "tanh".')
+        yield Finding("linear", seen, 'Give them an activation, such as "tanh".', grave=False)

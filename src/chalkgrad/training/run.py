@@ -211,27 +211,25 @@ class Run:
             return [Finding("rising", seen, self._lower_rate()), *unscaled]
         halfway = next(m for m in self.moments[::-1] if m.step <= self.engine.step - self.steps / 2)
         before = scores.loss_of(self.at(halfway), self.training)
-        if not abs(before - last) <= 0.1 * abs(before):
-            return unscaled
         causes = diagnosis.diagnose(self.engine, self.training)
+        if not abs(before - last) <= 0.1 * abs(before):
+            return [cause for cause in causes if cause.grave]
         if not causes and (self.steps < 100 or abs(before - last) > 0.02 * abs(before)):
             return []
         seen = (
             f"Training has stalled: the loss went from {before:.4g} to {last:.4g} in the last "
             f"{counted(self.engine.step - halfway.step, 'step')}."
         )
-        remedy = (
-            "The neurons look healthy, so this may be the best that the network can do from here. "
-            "Try another learning_rate or seed, or more neurons."
-        )
+        remedy = "The neurons look healthy: try more steps or neurons, or another learning_rate."
         return [Finding("stalled", seen, "" if causes else remedy), *causes]
 
     def _has_learnt(self) -> bool:
-        result, samples = self.score, self.start.samples
-        if result.accuracy is not None:
-            return result.accuracy >= 0.97 and result.loss < 0.7 * self.first_loss
-        if result.error is not None and samples and self.training.y is not None:
-            spread = math.sqrt(samples.decode(self.training.y.astype(float)).var(axis=0).mean())
+        result, samples, y = self.score, self.start.samples, self.training.y
+        if result.accuracy is not None and self.boundary is not None and y is not None:
+            guessing = np.bincount(scores.class_of(y, self.boundary)).max() / len(y)
+            return bool(1 - result.accuracy <= 0.1 * (1 - guessing))
+        if result.error is not None and samples and y is not None:
+            spread = math.sqrt(samples.decode(y.astype(float)).var(axis=0).mean())
             if spread:
                 return result.error <= 0.2 * spread
         return abs(result.loss) <= 1e-3 * abs(self.first_loss)
