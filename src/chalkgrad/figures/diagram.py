@@ -38,6 +38,7 @@ def diagram(
     sample: int | None = None,
     figure: str | None = None,
     marked: Iterable[Entry | Quantity] = (),
+    focus: Entry | None = None,
 ) -> Diagram:
     """Lay out one update.
 
@@ -45,6 +46,7 @@ def diagram(
         sample: The row of the batch that a network shows, from 0.
         figure: One of `DIAGRAMS`. Layers have a network, and equations a graph.
         marked: What to ring. A marked entry is never left out, and chooses the sample.
+        focus: An entry that does the same without a ring. By default, the presentation's.
     """
     problem, worked = shown.solution.problem, shown.solution.updates[update]
     numbers = Numbers(shown.writer(update), marked)
@@ -58,8 +60,10 @@ def diagram(
     elif not problem.network:
         raise problem.error("equations have no neurons to draw. Choose the figure graph.")
     else:
-        sample = _sample(numbers, len(worked.rows), sample)
-        layout = NetworkLayout(numbers, problem.network, sample, shown.focus)
+        asked = [Entry(q, index) for q, index in numbers.marked if index]
+        asked += filter(None, [focus or shown.focus])
+        sample = _sample(asked, len(worked.rows), sample)
+        layout = NetworkLayout(numbers, problem.network, sample, asked)
         items, title = layout.items, f"A {'-'.join(map(str, problem.network.sizes))} network"
         if layout.loss_at and worked is shown.solution.updates[-1] and shown.solution.after:
             items += _loss_after(shown.writer_after(), numbers, layout.loss_at)
@@ -74,10 +78,9 @@ def diagram(
     return Diagram(numbers, items, f"{title}: {problem.title}" if problem.title else title)
 
 
-def _sample(numbers: Numbers, rows: int, sample: int | None) -> int:
+def _sample(asked: list[Entry], rows: int, sample: int | None) -> int:
     if sample is None:
-        asked = (at[0] for q, at in numbers.marked if at and q.base.kind != "parameter")
-        return next(asked, 0)
+        return next((e.index[0] for e in asked if e.quantity.base.stem not in ("W", "b")), 0)
     if not 0 <= sample < rows:
         raise InputError(f"sample is {sample + 1}, but the batch has {counted(rows, 'sample')}.")
     return sample
@@ -89,7 +92,7 @@ def _about_sample(worked: Worked, sample: int, count: int) -> Iterator[str]:
         yield from [f"Sample {row:,} of {count:,}."] * (count > 1)
         return
     where = (
-        "" if row == sample + 1 and rows == count else f" in the batch (row {row:,} of {count:,})"
+        "" if row == sample + 1 and rows == count else f" in the batch (number {row:,} of all {count:,})"
     )
     yield f"The neurons show sample {sample + 1:,} of {rows:,}{where}."
     if worked.derivation.gradients:
@@ -98,11 +101,12 @@ def _about_sample(worked: Worked, sample: int, count: int) -> Iterator[str]:
 
 
 def _loss_after(after: Writer, numbers: Numbers, under: Point) -> list[Item]:
-    assert (loss := numbers.derivation.loss)
+    loss = numbers.derivation.loss
+    assert loss
     x, y = under
     lines = [
-        Label("after the", x, y + 10, SIZE - 1, "muted"),
-        Label("update", x, y + 25, SIZE - 1, "muted"),
-        Label(after.number(loss, (0, 0)), x, y + 44, SIZE + 2, "update"),
+        Label((numbers.symbols.loss, " after"), x, y + 10, SIZE - 1, "muted"),
+        Label("the update", x, y + 26, SIZE - 1, "muted"),
+        Label(after.number(loss, (0, 0)), x, y + 46, SIZE + 2, "update"),
     ]
     return during(((numbers.timeline.last,) * 2,), *lines)

@@ -14,10 +14,9 @@ from chalkgrad.calculus.expressions import Quantity, walk
 from chalkgrad.figures import limits
 from chalkgrad.figures.drawing import Group, Item, Path, Point, Style
 from chalkgrad.figures.layering import Cell, arrange
-from chalkgrad.figures.network import WIRE
 from chalkgrad.figures.nodes import RADIUS, Node, Nodes
 from chalkgrad.figures.numbers import Numbers
-from chalkgrad.figures.wires import flows, smooth
+from chalkgrad.figures.wires import WIRE, flows, smooth
 
 GAP, ROW_GAP = 26, 26
 
@@ -181,7 +180,7 @@ class Row:
         return [*route, end]
 
     def _columns(self) -> list[list[Station]]:
-        """In the order in which a search from the results meets them. Empty columns are closed up."""
+        """In the order of a search from the results. Empty columns are closed up."""
         found: dict[Cell, None] = {}
         pending: list[Cell] = [s for s in self.stations.values() if not s.after]
         while pending:

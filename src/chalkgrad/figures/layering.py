@@ -1,12 +1,16 @@
 """Sugiyama's method for a graph that runs left to right: an order in each column, then heights."""
 
+import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 
 SWEEPS, RELAXATIONS = 4, 24
-SPACE = 14
+SPACE, SNAP = 14, 18
+"""Between cells, and the furthest that one moves to be level with a neighbour."""
 
 
 @dataclass(eq=False)
@@ -37,8 +41,7 @@ def arrange(columns: Sequence[list[Cell]]) -> None:
             weights = [sum(weight for _, weight in pull) for pull in pulls]
             sums = [sum(y * weight for y, weight in pull) for pull in pulls]
             _settle(column, [s / w for s, w in zip(sums, weights, strict=True)], weights)
-    for column in columns[1:]:
-        _straighten(column)
+    _level(columns)
 
 
 def _order(columns: Sequence[list[Cell]]) -> None:
@@ -97,13 +100,60 @@ def _settle(column: list[Cell], wishes: Sequence[float], weights: Sequence[float
         cell.y = level + offset
 
 
-def _straighten(column: list[Cell]) -> None:
-    """Level the wires that are nearly so, where that costs at most half the space between cells."""
-    for k, cell in enumerate(column):
-        y = min((other.y for other in cell.before), key=lambda y: abs(y - cell.y), default=cell.y)
-        clear_above = k == 0 or y - column[k - 1].y >= _apart(column[k - 1], cell) - SPACE / 2
-        below = column[k + 1 : k + 2]
-        clear_below = not below or below[0].y - y >= _apart(cell, below[0]) - SPACE / 2
-        passing = not cell.above + cell.below
-        if (passing or abs(y - cell.y) < 24) and clear_above and clear_below:
-            cell.y = y
+def _runs(columns: Sequence[list[Cell]]) -> dict[Cell, Cell]:
+    """For each cell, the first of the level run that it is in. No two runs cross."""
+    length: dict[Cell, int] = {}
+    for cell in (cell for column in reversed(columns) for cell in column):
+        length[cell] = 1 + max((length[other] for other in _followers(cell)), default=0)
+    first = {cell: cell for cell in length}
+    for column, following in pairwise(columns):
+        place, reached = {cell: k for k, cell in enumerate(following)}, -1
+        for cell in column:
+            free = [other for other in _followers(cell) if place[other] > reached]
+            if free:
+                chosen = max(free, key=length.__getitem__)
+                first[chosen], reached = first[cell], place[chosen]
+    return first
+
+
+def _followers(cell: Cell) -> list[Cell]:
+    """Those that may stay level with it. After a node that forks, none does."""
+    if len(cell.after) > 1 and cell.above + cell.below:
+        return []
+    return [other for other in cell.after if len(other.before) == 1]
+
+
+def _level(columns: Sequence[list[Cell]]) -> None:
+    """Give each run one height, near that of its cells and then of its neighbours."""
+    first = _runs(columns)
+    members: dict[Cell, list[Cell]] = defaultdict(list)
+    for cell, run in first.items():
+        members[run].append(cell)
+    over: dict[Cell, list[tuple[Cell, float]]] = {run: [] for run in members}
+    under: dict[Cell, list[tuple[Cell, float]]] = {run: [] for run in members}
+    for upper, lower in (pair for column in columns for pair in pairwise(column)):
+        over[first[lower]].append((first[upper], _apart(upper, lower)))
+        under[first[upper]].append((first[lower], _apart(upper, lower)))
+    order = [*TopologicalSorter({r: [o for o, _ in over[r]] for r in members}).static_order()]
+
+    def least(run: Cell, y: dict[Cell, float]) -> float:
+        return max((y[other] + apart for other, apart in over[run]), default=-math.inf)
+
+    def most(run: Cell, y: dict[Cell, float]) -> float:
+        return min((y[other] - apart for other, apart in under[run]), default=math.inf)
+
+    # Pushing runs down makes room, and so does pushing them up; so then does the mean of both.
+    down = {run: sum(cell.y for cell in cells) / len(cells) for run, cells in members.items()}
+    up = dict(down)
+    for a, b in zip(order, reversed(order), strict=True):
+        down[a], up[b] = max(down[a], least(a, down)), min(up[b], most(b, up))
+    y = {run: (down[run] + up[run]) / 2 for run in order}
+    for run in [*order, *reversed(order)] * SWEEPS:
+        near = [first[o] for cell in members[run] for o in (*cell.before, *cell.after)]
+        if ys := [y[other] for other in near if other is not run]:
+            low, high = least(run, y), most(run, y)
+            wish = min(max(sum(ys) / len(ys), low), high)
+            level = [at for at in ys if low <= at <= high and abs(at - wish) < SNAP]
+            y[run] = min(level, key=lambda at: abs(at - wish), default=wish)
+    for cell, run in first.items():
+        cell.y = round(y[run], 1)

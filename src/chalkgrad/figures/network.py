@@ -15,28 +15,24 @@ from chalkgrad.figures.neurons import (
     shown_neurons,
 )
 from chalkgrad.figures.numbers import HEIGHT, PILL, SIZE, Numbers
-from chalkgrad.figures.weights import MOST_STRAIGHT, Weights
-from chalkgrad.figures.wires import flows, smooth
+from chalkgrad.figures.weights import Weights
+from chalkgrad.figures.wires import WIRE, flows, smooth
 from chalkgrad.problem.network import Network
 
-WIRE = Style(None, "line", 1.4)
+LONGEST_NAME = 18
 
 
 class NetworkLayout:
-    def __init__(
-        self, numbers: Numbers, network: Network, sample: int, focus: Entry | None
-    ) -> None:
+    def __init__(self, numbers: Numbers, network: Network, sample: int, asked: list[Entry]) -> None:
         self.numbers, self.network, self.sample = numbers, network, sample
         self.timeline, self.derivation = numbers.timeline, numbers.derivation
         self.target = next((q for q in self.derivation.givens if q.kind == "target"), None)
-        self.asked = [(q, index) for q, index in numbers.marked if index]
-        self.asked += [(focus.quantity, focus.index)] if focus else []
+        self.asked, self.samples = asked, numbers.view.problem.samples
         self.wires: list[Item] = []
         self.lit: list[Item] = []
         self.nodes: list[Item] = []
         self.headings: list[tuple[float, Item]] = []
-        if not self._arrange(straight=True):
-            self._arrange(straight=False)
+        self.columns, self.weights = self._arrange()
         for column in self.columns:
             self.nodes += column.items()
             self.headings.append((column.x, column.heading))
@@ -45,6 +41,7 @@ class NetworkLayout:
             self.wires += resting
             self.lit += lit
             self.nodes += weights.labels
+        self.nodes += self._input_names()
         self.loss_at = self._loss(self.derivation.loss) if self.derivation.loss else None
 
     @property
@@ -59,37 +56,33 @@ class NetworkLayout:
         names = [name for name in names if not any(map(name.box.overlaps, taken))]
         return [*self.wires, *self.lit, *self.nodes, *headings, *names]
 
-    def _arrange(self, straight: bool) -> bool:
+    def _arrange(self) -> tuple[list[Column], list[Weights]]:
         layers = self.network.layers
-        places = [shown_neurons(n, {*self._kept(k)}) for k, n in enumerate(self.network.sizes)]
-        if straight and any(len(a) * len(b) > MOST_STRAIGHT for a, b in pairwise(places)):
-            return False
-        neurons = Neurons(self.numbers, self.sample, straight)
+        places = [shown_neurons(n, [*self._kept(k)]) for k, n in enumerate(self.network.sizes)]
+        roomy = max(map(len, places)) <= 4 and all(
+            len(a) * len(b) <= 9 for a, b in pairwise(places)
+        )
+        neurons = Neurons(self.numbers, self.sample, roomy)
         x = next(q for q in self.derivation.givens if q.kind == "input")
-        self.columns = [neurons.column((x,), places[0], None, "input")]
+        columns = [neurons.column((x,), places[0], None, "input")]
         for layer, values in zip(layers, self._values(), strict=True):
             name = f"hidden layer {layer.number}" if len(layers) > 2 else "hidden layer"
             name = "output" if layer is layers[-1] else name
-            self.columns.append(neurons.column(values, places[layer.number], layer, name))
-        self.weights = [
-            Weights(self.numbers, a, b, next((k for k in self._kept(n) if k in b.blocks), 0))
-            for n, (a, b) in enumerate(pairwise(self.columns), 1)
+            columns.append(neurons.column(values, places[layer.number], layer, name))
+        between = [
+            Weights(self.numbers, a, b, roomy, next((k for k in self._kept(n) if k in b.blocks), 0))
+            for n, (a, b) in enumerate(pairwise(columns), 1)
         ]
-        least = [column.box.height + 8 for column in self.columns]
-        if straight:
-            for extra in (0, 30, 60):
-                for column in self.columns:
-                    column.space(max(*least, 190) + extra)
-                if all(weights.straighten() for weights in self.weights):
-                    return True
-            return False
-        least[1:] = map(max, least[1:], (weights.stack_height for weights in self.weights))
-        height = max(pitch * len(c.blocks) for pitch, c in zip(least, self.columns, strict=True))
-        for pitch, column in zip(least, self.columns, strict=True):
-            column.space(max(pitch, min(height / len(column.blocks), 1.25 * max(least))))
-        for weights in self.weights:
-            weights.stack()
-        return True
+        least = [column.box.height + 8 for column in columns]
+        least[1:] = map(max, least[1:], (weights.height for weights in between))
+        height = max(pitch * len(c.blocks) for pitch, c in zip(least, columns, strict=True))
+        for pitch, column in zip(least, columns, strict=True):
+            column.space(
+                max(pitch, min(height / len(column.blocks), max(least) * (1 if roomy else 1.25)))
+            )
+        for weights in between:
+            weights.place()
+        return columns, between
 
     def _values(self) -> Iterator[tuple[Quantity, ...]]:
         for step in self.derivation.phase("forward"):
@@ -98,9 +91,10 @@ class NetworkLayout:
                 yield tuple(dict.fromkeys((self.numbers.view.same_as(z), step.target)))
 
     def _kept(self, column: int) -> Iterator[int]:
-        """The neurons that are drawn however wide their layer is: those asked for, and the class."""
+        """The neurons that are drawn in any layer: those asked for, and the class."""
         last = len(self.network.layers)
-        for q, (i, j) in self.asked:
+        for entry in self.asked:
+            q, (i, j) = entry.quantity, entry.index
             layer = q.layer or (last if q.base.kind == "target" else 0)
             if layer == column and q.rank:
                 yield j
@@ -110,6 +104,14 @@ class NetworkLayout:
         if column == last and self.target:
             y = self.numbers.writer.values[self.target.name]
             yield max(range(self.target.shape[1]), key=lambda k: float(y[self.sample, k]))
+
+    def _input_names(self) -> Iterator[Label]:
+        """The columns of a table, or the features, where they say more than x₁ does."""
+        column = self.columns[0]
+        names = [feature.name for feature in self.samples.features] if self.samples else []
+        if any(name != f"x{k}" for k, name in enumerate(names, 1)):
+            for k, y in column.centres.items():
+                yield Label(_short(names[k]), column.box.left - 8, y, SIZE, "muted", "end")
 
     def _loss(self, loss: Quantity) -> Point:
         """Draws the targets and the loss, and gives the place under the loss."""
@@ -156,4 +158,12 @@ class NetworkLayout:
         place = Box.at(name.box.right + 1 + width / 2, 0, width, HEIGHT)
         frame = Rect(Box(0, -13, place.right + 3, 13), PILL, 4)
         number = numbers.number(self.target, index, place, VALUE_SIZE - 1)
-        return Group([frame, name, number], shift=(-frame.box.width / 2, 0))
+        items = [frame, name, number]
+        classes = self.samples.classes if self.samples else ()
+        if len(classes) == self.target.shape[1] > 1:
+            items.append(Label(_short(classes[k]), frame.box.centre[0], 32, SIZE, "muted"))
+        return Group(items, shift=(-frame.box.width / 2, 0))
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"

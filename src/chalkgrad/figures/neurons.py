@@ -16,11 +16,11 @@ DOTS = 46
 """The height that stands for the neurons left out."""
 
 
-def shown_neurons(count: int, kept: set[int]) -> list[int | None]:
+def shown_neurons(count: int, kept: list[int]) -> list[int | None]:
     """Those that are drawn, with None for each run that is not."""
     if count <= limits.NEURONS:
         return list(range(count))
-    chosen = sorted({0, 1, 2, count - 1, *sorted(kept)[:2]})
+    chosen = sorted({0, 1, 2, count - 1, *[*dict.fromkeys(kept)][:3]})
     places: list[int | None] = []
     for before, k in zip([-1, *chosen], chosen, strict=False):
         places += [k] if k == before + 1 else [None, k]

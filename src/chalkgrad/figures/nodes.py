@@ -8,8 +8,8 @@ from chalkgrad.calculus.expressions import Call, Quantity, is_op
 from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
 from chalkgrad.figures.lettering import Content
 from chalkgrad.figures.neurons import BODY
-from chalkgrad.figures.numbers import HEIGHT, SIZE, TIP, Numbers, tag, tag_style
-from chalkgrad.figures.timeline import BLANK, Index, Part, during
+from chalkgrad.figures.numbers import HEIGHT, SIZE, TIP, Numbers, empty_tag, tag, tag_style
+from chalkgrad.figures.timeline import Index, Part, during
 from chalkgrad.typeset import tree
 from chalkgrad.typeset.numerals import shown_places
 
@@ -36,7 +36,7 @@ class Nodes:
         q, active = self.numbers.view.same_as(step.target), self.timeline.active
         shape = self._shape(self._caption(step), Style("panel", "muted", 1.2), RADIUS)
         lit = Rect(shape.box, Style(None, "value", 2.4), RADIUS)
-        items = [shape, Part([lit], when=active([step]))]
+        items: list[Item] = [shape, Part([lit], when=active([step]))]
         return self._with_wire(q, items, named=True)
 
     def given(self, q: Quantity) -> Node:
@@ -136,7 +136,7 @@ class Nodes:
                 done = timeline.known(part)
                 items += during(((done, done + local),), tagged, label)
         tagged = self._tagged(gradient, 0)
-        items += during(((BLANK, BLANK),), tag(tagged.box, Style("paper", "gradient", 0.8)))
+        items += empty_tag(tagged.box)
         return items + during(timeline.since(gradient), tagged)
 
     def _tagged(self, q: Quantity, x: float) -> Group:
@@ -146,21 +146,24 @@ class Nodes:
             return Group(self.numbers.tagged(q, (0, 0), box))
         face = box._replace(left=box.right - width)
         cells = [
-            self.numbers.number(q, at, place) if isinstance(at, tuple) else _dots(at, place)
+            self.numbers.number(q, at, place, rounded=False)
+            if isinstance(at, tuple)
+            else _dots(at, place)
             for at, place in self._cells(q, face)
         ]
         return Group([tag(box, tag_style(q)), *cells])
 
     def _matrix(self, q: Quantity, box: Box) -> list[Item]:
         items: list[Item] = []
+        lone = q.shape == (1, 1)
         for at, place in self._cells(q, box):
             if isinstance(at, str):
                 items.append(_dots(at, place))
             elif q.kind == "updated":
-                items.append(self.numbers.number(q, at, place))
+                items.append(self.numbers.number(q, at, place, rounded=lone))
             else:
-                items += self.numbers.awaited(q, at, place, SIZE + (q.shape == (1, 1)))
-        if q.shape != (1, 1):
+                items += self.numbers.awaited(q, at, place, SIZE + lone, lone)
+        if not lone:
             for x, serif in ((box.left, 4), (box.right, -4)):
                 corners = [
                     (x + serif, box.top),

@@ -20,6 +20,8 @@ from chalkgrad.typeset.tree import role
 SIZE, HEIGHT = 14, 20
 """Of a number on an edge, and of its pill or tag."""
 TIP, PADDING, ARROW = 6, 6, 20
+EMPTY_TAG = 46
+"""The width of every tag on a worksheet, so that none gives its number away."""
 TAG, PILL = Style("gradient-tint", "gradient", 0.8), Style("paper", "line", 0.8)
 SHARE = Style("paper", "gradient", 0.8, (3, 2))
 HALO = Style(css_class="cg-halo")
@@ -33,6 +35,10 @@ def tag(box: Box, style: Style = TAG) -> Path:
     left, top, right, bottom = box
     corners = [(left + TIP, top), (right, top), (right, bottom), (left + TIP, bottom)]
     return Path([(left, box.centre[1]), *corners], style)
+
+
+def empty_tag(box: Box) -> list[Item]:
+    return during(((BLANK, BLANK),), tag(box, Style("paper", "gradient", 0.8)))
 
 
 def tag_style(q: Quantity) -> Style:
@@ -93,6 +99,7 @@ class Numbers:
         size: float = SIZE,
         outline: Outline | None = None,
         unread: str = "",
+        rounded: bool = True,
     ) -> Item:
         """One entry in the middle of a box, lit by the steps that read it and that write it.
 
@@ -100,7 +107,7 @@ class Numbers:
         """
         q, key, timeline = self.view.same_as(q), self.key(q, index), self.timeline
         node, colour = self.writer.number(q, index), "ink" if role(q) == "given" else role(q)
-        radius = 2 if box.height < HEIGHT and not self.view.problem.network else 6
+        radius = 6 if rounded else 0
         border = "gradient" if outline else None
         outline = outline or partial(Rect, box, radius=radius)
         readers = [
@@ -126,12 +133,14 @@ class Numbers:
             items.append(Rect(box.grown(1), Style(None, "mistake", 2.6), 6))
         return Part(items, {"class": "cg-number", **entry_attributes(key)}, about=key)
 
-    def awaited(self, q: Quantity, index: Index, box: Box, size: float = SIZE) -> list[Item]:
+    def awaited(
+        self, q: Quantity, index: Index, box: Box, size: float = SIZE, rounded: bool = True
+    ) -> list[Item]:
         """A number, with a question mark in its place until it is known."""
         unknown = ((0, self.timeline.known(q) - 1),)
         return [
             *during(unknown, Label("?", *box.centre, size, "line")),
-            *during(self.timeline.since(q), self.number(q, index, box, size)),
+            *during(self.timeline.since(q), self.number(q, index, box, size, rounded=rounded)),
         ]
 
     def gradient_width(self, q: Quantity, index: Index) -> float:
@@ -139,14 +148,14 @@ class Numbers:
         if not (gradient := self.gradient_of(q)):
             return 0
         widths = [self.width(part, index) for part in (gradient, *self.shares[q])]
-        return max(*widths, 18) + TIP + 9
+        return max(max(widths) + TIP + 9, EMPTY_TAG)
 
     def gradient(self, q: Quantity, index: Index, box: Box, last: int | None = None) -> list[Item]:
-        """The gradient of one entry, on its tag. Each share of it has the place for its own step."""
+        """The gradient of one entry, on its tag. Each share has the place for its own step."""
         if not (gradient := self.gradient_of(q)):
             return []
         timeline = self.timeline
-        items = during(((BLANK, BLANK),), tag(box, Style("paper", "gradient", 0.8)))
+        items = empty_tag(Box.at(*box.centre, EMPTY_TAG, box.height))
         for share in self.shares[q]:
             when = timeline.finishing(timeline.writers[share])
             items += during(when, *self.tagged(share, index, box))

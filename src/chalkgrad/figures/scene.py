@@ -74,7 +74,8 @@ def _still(
         elif not isinstance(item, Part) or shown(item):
             inner = list(_still(item.items, shown, flow))
             if isinstance(item, Part) and item.emphasis == "flow" and flow is not None:
-                assert isinstance(wire := inner[0], Path)
+                wire = inner[0]
+                assert isinstance(wire, Path)
                 style = Style(wire.style.stroke, "paper", 1.5)
                 inner.append(Circle(*along(wire, flow), 2 + 1.6 * wire.style.width, style))
             if inner and (item.attributes or any(item.shift)):

@@ -7,6 +7,8 @@ from itertools import pairwise
 from chalkgrad.figures.drawing import Box, Item, Path, Point, Style, arrowhead
 from chalkgrad.figures.timeline import Key, Part, When
 
+WIRE = Style(None, "line", 1.4)
+
 
 def smooth(points: Sequence[Point]) -> list[Point]:
     """Bézier curves that pass through each point level."""
@@ -68,7 +70,7 @@ def flows(
     for when, colour, order in ((forward, "value", 1), (backward, "gradient", -1)):
         if when:
             points = wire.points[::order]
-            style = Style(None, colour, 1.2 if thin else 2.4, wire.style.dash)
+            style = Style(None, colour, 1 if thin else 2.4, wire.style.dash, 0.45 if thin else 1)
             head = [] if thin else [arrowhead(points[-1], points[-2], colour, 11)]
             lit = [Path(points, style, wire.curved), *head]
             parts.append(Part(lit, {"class": "cg-flow"}, when=when, emphasis="flow", about=about))

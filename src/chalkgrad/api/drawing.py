@@ -1,0 +1,213 @@
+"""`draw`, and the drawing that it returns."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from chalkgrad import files
+from chalkgrad.api.problems import Source, load
+from chalkgrad.api.training import TRAINING_FIGURES, format_of, training_figure
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.digits import DEFAULT_DIGITS
+from chalkgrad.calculus.expressions import Entry
+from chalkgrad.documents.presentation import Options, Presentation
+from chalkgrad.errors import InputError, suggestion
+from chalkgrad.figures import limits
+from chalkgrad.figures.diagram import DIAGRAMS, diagram
+from chalkgrad.figures.drawing import Picture
+from chalkgrad.figures.plots import PLOTS, plot
+from chalkgrad.figures.svg import to_svg
+from chalkgrad.figures.timeline import PHASES
+from chalkgrad.limits import STEPS, VALUES
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.chains import Writer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = (".svg", ".png", ".pdf")
+FIGURES = {
+    **DIAGRAMS,
+    **{name: kind.description for name, kind in PLOTS.items()},
+    **TRAINING_FIGURES,
+}
+PNG_WIDTH = 1600
+"""Pixels, so that a small picture is still sharp when it fills a slide."""
+
+
+class Drawing:
+    """A figure. It shows itself in a notebook."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        name: str,
+        encoded: Callable[[str], bytes],
+        restyled: "Callable[[], Figure] | None" = None,
+    ) -> None:
+        self.problem, self.name = problem, name
+        self._encoded, self._restyled = encoded, restyled
+
+    def svg(self) -> str:
+        return self._encoded("svg").decode()
+
+    def matplotlib(self) -> "Figure":
+        """A plot as a matplotlib figure, to be restyled."""
+        if not self._restyled:
+            raise InputError(f"the {self.name} is not a plot. Save it as .svg to restyle it.")
+        return self._restyled()
+
+    def save(self, path: files.PathLike) -> None:
+        """Write it in the format that the extension names."""
+        kind = format_of(path, formats_of(self.name))[1:]
+        files.write(path, self._encoded(kind), self.problem.files)
+
+    def __repr__(self) -> str:
+        return f"<Drawing: {self.name}>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+def formats_of(figure: str | None) -> tuple[str, ...]:
+    """A run of training can also be a film."""
+    trained = figure and fields.choice(figure, "figure", FIGURES) in TRAINING_FIGURES
+    return (*FORMATS, ".gif") if trained else FORMATS
+
+
+def draw(
+    problem: Source = "first-example",
+    figure: str | None = None,
+    *,
+    step: str | None = None,
+    phase: str | None = None,
+    update: int | None = None,
+    sample: int | None = None,
+    focus: str | None = None,
+    notation: str | None = None,
+    digits: int | None = None,
+    fractions: bool = False,
+    steps: int | None = None,
+) -> Drawing:
+    """Draw a problem: by default its network, or the graph of its equations, after the update.
+
+    Args:
+        figure: One of `FIGURES`.
+        step: The quantity that has just been worked out, such as `"dL/dW1"`, or one entry of it.
+        phase: In place of a step, the end of `setup`, `forward`, `backward` or `update`; or
+            `blank`, which has only the givens.
+        update: Which update, from 1.
+        sample: Which sample of the batch a network shows, from 1.
+        focus: The weight that a plot is about, or that a wide network keeps in view.
+        notation: A preset of symbols, in place of the problem's own.
+        digits: Decimal places, or significant digits for a value below 1.
+        fractions: Write exact values as fractions.
+        steps: How long to train, for a figure of training.
+    """
+    given = load(problem)
+    name = (
+        fields.choice(figure, "figure", FIGURES)
+        if figure
+        else "network"
+        if given.network
+        else "graph"
+    )
+    if name in TRAINING_FIGURES:
+        _refuse(name, step=step, phase=phase, update=update, sample=sample, focus=focus)
+        _refuse(name, notation=notation, digits=digits, fractions=fractions or None)
+        run = training_figure(given, name, *([] if steps is None else [steps]))
+        return Drawing(given, name, run.encoded, run.figure)
+    if steps is not None:
+        raise InputError(f"steps is for figures of training. For the {name}, choose an update.")
+    count = fields.whole(1 if update is None else update, "update", 1, STEPS)
+    options = Options(
+        focus=focus,
+        notation=notation,
+        digits=DEFAULT_DIGITS if digits is None else digits,
+        fractions=fractions,
+    )
+    shown = Presentation.of(given, count, options)
+    if name in PLOTS:
+        from chalkgrad.figures.plot_drawing import drawn
+        from chalkgrad.figures.plot_matplotlib import to_matplotlib
+
+        _refuse(name, step=step, phase=phase, sample=sample)
+        data = plot(name, shown.writer(count - 1), shown.focus)
+        return Drawing(given, name, _encoder(drawn(data)), lambda: to_matplotlib(data))
+    if name == "graph":
+        _refuse(name, sample=sample, focus=focus)
+    if step is not None and phase is not None:
+        raise InputError("give either a step or a phase.")
+    at, entry = (
+        (_phase(given, phase), None) if step is None else _step(shown.writer(count - 1), step)
+    )
+    row = None if sample is None else fields.whole(sample, "sample", 1, VALUES) - 1
+    laid_out = diagram(shown, count - 1, row, name, focus=entry)
+    return Drawing(given, name, _encoder(laid_out.picture(at, entry=entry and entry.index)))
+
+
+def _refuse(figure: str, **options: Any) -> None:
+    for option, value in options.items():
+        if value is not None:
+            raise InputError(f"the figure {figure} has no {option} to choose. Leave it out.")
+
+
+def _phase(problem: Problem, phase: str | None) -> str:
+    name = fields.choice(phase or "result", "phase", (*PHASES, "blank"))
+    if name == "backward" and not problem.backward:
+        raise problem.error("there is no backward pass to draw. Give y, or upstream.")
+    if name == "update" and problem.learning_rate is None:
+        raise problem.error("there is no update to draw. Set a learning_rate.")
+    return name
+
+
+def _step(writer: Writer, text: str) -> tuple[Step | str, Entry | None]:
+    """The step that works out a quantity, and the entry if one is named, as in `Z[2,1]`."""
+    view = writer.view
+    shown = {view.same_as(s.target): s for s in writer.derivation.steps if view.shows(s)}
+    steps = {
+        q.name: shown[view.same_as(q)]
+        for q in writer.derivation.quantities.values()
+        if view.same_as(q) in shown
+    }
+    name, bracket, rest = str(text).replace("∂", "d").partition("[")
+    if (name := name.strip()) not in steps:
+        hint = "To draw a later update, choose the update. " * name.isdigit()
+        raise InputError(
+            f"step is {fields.shown(text)}, but must name a quantity that is worked out. "
+            + hint
+            + suggestion(name, steps)
+        )
+    if not bracket:
+        return steps[name], None
+    q, typed = steps[name].target, [int(k) for k in re.findall("[0-9]{1,9}", rest)]
+    i, j = (k - 1 for k in [1, 1, *typed][-2:])
+    for index in ((i, j), (j, i)):
+        inside = all(0 <= k < size for k, size in zip(index, q.shape, strict=True))
+        if inside and writer.symbols.indices(q, index) == typed and "-" not in rest:
+            return steps[name], Entry(q, index)
+    last = writer.symbols.indices(q, (q.shape[0] - 1, q.shape[1] - 1))
+    reason = f"its last entry is {name}{last}".replace(", ", ",") if last else "it is one number"
+    raise InputError(f"step is {fields.shown(text)}, but {reason}.")
+
+
+def _encoder(picture: Picture) -> Callable[[str], bytes]:
+    def encoded(kind: str) -> bytes:
+        svg, box = to_svg(picture.on_paper()), picture.box
+        if kind == "svg":
+            return svg.encode()
+        from chalkgrad.typeset.compiling import svg_to_pdf, svg_to_png
+
+        if kind == "pdf":
+            return svg_to_pdf(svg)
+        most = math.sqrt(limits.PIXELS / (box.width * box.height))
+        if most < 1:
+            raise InputError(
+                f"the picture is {box.width:,.0f} × {box.height:,.0f} pixels, and the limit for a "
+                f"PNG is {limits.PIXELS:,}. Save it as .svg or .pdf."
+            )
+        return svg_to_png(svg, min(max(2, PNG_WIDTH / box.width), most))
+
+    return encoded
