@@ -36,7 +36,7 @@ def entry(place, name, index="0,0"):
 
 def keys_of(tab, selector):
     return set(
-        tab.locator(f"{selector}:visible").evaluate_all(
+        tab.locator(selector).evaluate_all(
             "nodes => nodes.map(({dataset}) => `${dataset.q}:${dataset.i}`)"
         )
     )
@@ -86,6 +86,7 @@ def test_a_number_lights_what_made_it_and_shows_its_arithmetic(opened, place, ac
     for lit in (".current .source", ".picture .cg-number.source"):
         assert keys_of(tab, lit) == {"W2:1,0", "dL/dy_hat:0,0"}
     assert said(tab, ".inspector .work").endswith("=(−0.3)·(−1.25)=0.375")
+    tab.mouse.move(0, 0)
     tab.keyboard.press("Escape")
     assert keys_of(tab, ".source") == set()
 
@@ -96,9 +97,9 @@ def test_a_chosen_weight_shows_its_paths(opened):
     paths = tab.locator(".paths li")
     expect(paths).to_have_count(2)
     assert said(tab, ".paths .total").endswith("0.0004386")  # Mazur prints 0.000438568
-    assert keys_of(tab, ".picture .cg-edge.source") == {"W1:0,0", "W2:0,0", "W2:0,1"}
+    assert keys_of(tab, ".cg-edge[data-q].source") == {"W1:0,0", "W2:0,0", "W2:0,1"}
     paths.last.hover()
-    assert keys_of(tab, ".picture .cg-edge.source") == {"W1:0,0", "W2:0,1"}
+    assert keys_of(tab, ".cg-edge[data-q].source") == {"W1:0,0", "W2:0,1"}
     tab.get_by_role("button", name="Close").click()
     at(tab, "z1")
 
@@ -154,7 +155,7 @@ def test_updates_and_samples_can_be_chosen(opened):
     assert x.all_text_contents() == ["2", "−1"]
     entry(tab.locator(".current"), "z1", "0,2").hover()
     assert x.all_text_contents() == ["1", "2"]
-    tab.locator('[data-choose="update"]').select_option("1")
+    tab.locator('[data-choose="update"]').select_option(label="2")
     at(tab, "2:z1")
     new = cg.explain("batch")["W1_new"][0, 0]
     expect(entry(tab.locator(".picture"), "W1")).to_contain_text(f"{new:.4g}")

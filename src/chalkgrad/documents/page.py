@@ -25,6 +25,7 @@ SAMPLES_DRAWN = 10
 STEPS_ON_A_PAGE = 5_000
 """A lesson with more steps than this, over all its updates, is refused."""
 
+_LABELS = {"setup": "Setup", "result": "Result", "plots": "Plots"} | dict[str, str](PHASES.items())
 _BEFORE = {"setup": "setup", "forward": "setup", "update": "backward"}
 """What the diagram has reached on a card that works out no step, by the card's phase."""
 
@@ -121,7 +122,7 @@ class _Builder:
 
         plots = plots_of(self.shown)
         cards = tuple(Card((plot.title,), plot.caption, ()) for plot in plots)
-        section, parts = Section(why_title(self.shown), "why", cards), []
+        section, parts = Section(why_title(self.shown), "plots", cards), []
         for k, plot in enumerate(plots):
             svg = to_svg(drawn(plot, titled=False), self.outlines)
             body = f'{html.card_html(cards[k])}<figure class="plot">{svg}</figure>'
@@ -174,10 +175,9 @@ class _Builder:
 
 def _section_html(section: Section, parts: list[str]) -> str:
     """The three phases repeat in each update, and the timeline names them without its number."""
-    label = next((name for phase, name in PHASES.items() if phase == section.phase), None)
     opening = (
         f'<section data-phase="{section.phase}" data-update="{section.update}" '
-        f'data-label="{escape(label or section.title)}"{" data-repeats" if label else ""}>'
+        f'data-label="{_LABELS[section.phase]}"{" data-repeats" * (section.phase in PHASES)}>'
     )
     return "\n".join([opening, f"<h2>{escape(section.title)}</h2>", *parts, "</section>"])
 

@@ -144,7 +144,7 @@ class Pointing:
         }
 
     def _factor(self, factor: Factor) -> int:
-        """Its place in `factors`, which has its symbol, its value and the keys that it touches."""
+        """Its place in `factors`, which has its symbol and value, and what to light for it."""
         if factor not in self._factors:
             loss, bundle = self.derivation.loss, _is_gradient(factor.formula)
             top = factor.top or (Entry(loss, (0, 0)) if loss and not bundle else None)
@@ -157,6 +157,7 @@ class Pointing:
                     "value": math(value),
                     "exact": is_exact(value),
                     "keys": [self.key(entry) for entry in touched if entry],
+                    "link": [self.view.same_as(end.quantity).name for end in touched[:2] if end],
                 }
             )
         return self._factors[factor]

@@ -35,6 +35,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   let everything = false;
   let pinned = null;
   let player = 0;
+  let started = false;
 
   const updateOf = (step) => step.closest("section").dataset.update;
   const update = () => data.updates[updateOf(current)];
@@ -56,10 +57,15 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     sample = (Number(asked.sample) || 1) - 1;
     everything = Boolean(asked.all);
     go(step, { traced: asked.weight });
+    if (everything) reachAll();
+  }
+
+  function reachAll() {
+    for (const step of steps) makeReachable(all(step, ".chain"), knownIn(step).entries);
   }
 
   function drawPicture(flowing = false) {
-    const plot = !weight && current.querySelector(".plot > svg");
+    const plot = !weight && !everything && current.querySelector(".plot > svg");
     const figure = part(`.diagram[data-update="${updateOf(current)}"]`);
     if (!update().samples.some(([k]) => k === sample)) sample = 0;
     offer(chooser("sample"), plot ? [] : update().samples, sample);
@@ -92,13 +98,13 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     drawPicture(flowing);
     if (weight) listPaths(panel, update().weights[weight], update().factors, lightPath);
     if (moved && !everything) part(".steps").scrollTop = 0;
-    makeReachable(all(everything ? lesson : current, ".chain"), knownIn(current).entries);
-    onChange(state());
+    makeReachable(all(current, ".chain"), knownIn(current).entries);
+    if (started) onChange(state());
   }
 
   function showControls() {
     const weights = Object.entries(update().weights).map(([key, { name }]) => [key, name]);
-    offer(chooser("weight"), [["", "Trace a weight…"], ...weights], weight ?? "");
+    offer(chooser("weight"), [["", "Paths from…"], ...weights], weight ?? "");
     offer(chooser("update"), Object.entries(data.updates).map(([k, { name }]) => [k, name]), updateOf(current));
     button("back").ariaDisabled = current === steps[0];
     button("next").ariaDisabled = current === steps.at(-1);
@@ -112,9 +118,9 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   function lightPath(along, ofSample) {
     showSample(ofSample);
     lesson.classList.add("pointing");
-    light(picture, "source", along);
+    light(picture, "source", along.flatMap((factor) => factor.keys));
     light(picture, "pointed", [weight]);
-    lightLinks(picture, along);
+    lightLinks(picture, along.map((factor) => factor.link));
   }
 
   function point(node) {
@@ -162,6 +168,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     go(step, { flowing: steps.indexOf(step) === steps.indexOf(current) + 1 });
     if (focusWasInside && lesson.contains(focusWasInside)) button("next").focus({ preventScroll: true });
     if (everything) step.scrollIntoView({ block: "center" });
+    else if (step.getBoundingClientRect().top < 0) part(".stage").scrollIntoView();
   }
 
   const neighbour = (by) => steps[steps.indexOf(current) + by];
@@ -195,6 +202,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     all() {
       everything = !everything;
       choose(current);
+      if (everything) reachAll();
     },
   };
 
@@ -240,6 +248,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     else if (pressed?.dataset.style) {
       style = pressed.dataset.style;
       go(current);
+      if (everything) reachAll();
     } else if (numberAt(event)) press(numberAt(event));
     else if (!weight && event.target.closest(".step, .picture")) go(event.target.closest(".step") ?? current);
   }
@@ -248,6 +257,10 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   listen(keys, "keydown", onKey);
   listen(lesson, "click", onClick);
   listen(lesson, "change", ({ target }) => choices[target.dataset.choose]?.(target.value));
+  listen(lesson, "pointermove", ({ target }) => {
+    const step = everything && !weight && !player && target.closest(".step");
+    if (step && step !== current) go(step);
+  });
   for (const type of ["pointerover", "focusin"]) {
     listen(lesson, type, (event) => !weight && numberAt(event) && point(numberAt(event)));
   }
@@ -258,6 +271,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
 
   lesson.classList.add("live");
   show(start);
+  started = true;
   return {
     state,
     show,

@@ -25,4 +25,5 @@ const mounted = mount(document.querySelector("main"), fromAddress(), {
   keys: document,
   onChange: inNotebook ? undefined : toAddress,
 });
+if (mounted.state().all) document.querySelector(".current").scrollIntoView({ block: "center" });
 addEventListener("hashchange", () => mounted.show(fromAddress()));

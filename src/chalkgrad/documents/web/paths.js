@@ -2,9 +2,9 @@
 
 import { element } from "./dom.js";
 
-/** `onPath` gets the keys along the path that is pointed at, and its sample; or the keys along all. */
+/** `onPath` gets the factors along the path that is pointed at, and its sample; or those along all. */
 export function listPaths(panel, weight, factors, onPath) {
-  const along = (path) => path.factors.flatMap((k) => factors[k].keys);
+  const along = (path) => path.factors.map((k) => factors[k]);
   const showAll = () => onPath(weight.paths.flatMap(along));
 
   function listed(path) {

@@ -12,11 +12,11 @@ export function light(place, className, keys) {
   for (const node of all(place, "[data-i]")) node.classList.toggle(className, wanted.has(keyOf(node)));
 }
 
-/** Lights the diagram's other edges, where both ends are among `keys`. */
-export function lightLinks(picture, keys) {
-  const names = new Set(keys.map((key) => key.slice(0, key.lastIndexOf(":"))));
+/** Lights the edges that carry no weight. Each of `links` has the names of one's end and start. */
+export function lightLinks(picture, links) {
+  const wanted = new Set(links.map(String));
   for (const node of all(picture, "[data-from]")) {
-    node.classList.toggle("source", names.has(node.dataset.from) && names.has(node.dataset.to));
+    node.classList.toggle("source", wanted.has(String([node.dataset.to, node.dataset.from])));
   }
 }
 
