@@ -4,6 +4,7 @@ Nothing here is measured at run time or asks the cache: the paths round differen
 between them must be the same on every run for a seed to give the same result.
 """
 
+import os
 from dataclasses import dataclass
 
 from chalkgrad.calculus.expressions import Call, Expr, is_op
@@ -48,3 +49,8 @@ def costs(problem: Problem) -> Costs:
         COMPILED_STEP + COMPILED_ENTRY * entries + products,
         COMPILER_START + COMPILER_CALL * len(sizes) * len(batch_sizes(problem.schedule)),
     )
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -61,8 +61,7 @@ class Engine:
         self.dtype = fields.choice(dtype, "dtype", DTYPES)
         path = fields.choice(path, "path", PATHS)
         self.learning_rate = float(problem.learning_rate or 0)
-        start = {name: as_matrix(value, self.dtype) for name, value in problem.values.items()}
-        self._state = (start | _fixed(problem, self.dtype), problem.steps_done)
+        self._state = (starting_values(problem, self.dtype), problem.steps_done)
         self._programs: dict[tuple[int, tuple[str, ...]], Program] = {}
         self._tables = tables(problem, self.dtype)
         self._loop: Loop = NumpyLoop(problem, self._tables, self.dtype)
@@ -191,10 +190,7 @@ def tables(problem: Problem, dtype: str) -> Values:
         return {name: np.ascontiguousarray(t, dtype) for name, t in named if t is not None}
 
 
-def _fixed(problem: Problem, dtype: str) -> Values:
-    """The settings that are matrices and never change: masks, and a program's `upstream`."""
-    return {
-        name: as_matrix(value, dtype)
-        for name, value in problem.fixed.items()
-        if name != LEARNING_RATE.name
-    }
+def starting_values(problem: Problem, dtype: str) -> Values:
+    """With the settings that are matrices and never change: masks, and a program's `upstream`."""
+    matrices = problem.values | problem.fixed
+    return {name: as_matrix(v, dtype) for name, v in matrices.items() if name != LEARNING_RATE.name}

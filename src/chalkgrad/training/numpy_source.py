@@ -5,7 +5,7 @@ import keyword
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.evaluate import value_of
@@ -83,11 +83,14 @@ class NumpyPrinter:
                 self._count(part)
 
     def _parts(self, x: Expr) -> Sequence[Expr]:
-        return [run_form(x)] if isinstance(x, Call) and x.name not in _SLICES else x.operands
+        return [run_form(x)] if isinstance(x, Call) and not _is_augment(x) else x.operands
 
     def _matrix(self, x: Expr) -> str:
         source = self._source(x)
-        return f"np.full((1, 1), {source})" if id(x) in self._numbers else source
+        return self._filled(source) if id(x) in self._numbers else source
+
+    def _filled(self, number: str) -> str:
+        return f"np.full((1, 1), {number})"
 
     def _source(self, x: Expr) -> str:
         if id(x) not in self._printed:
@@ -107,8 +110,9 @@ class NumpyPrinter:
             return self.names[x.name]
         if isinstance(x, Const):
             return self._constant(x)
-        if isinstance(x, Call) and x.name in _SLICES:
-            return _SLICES[x.name](x, self._matrix(x.args[0]))
+        if isinstance(x, Call) and _is_augment(x):
+            place = 0 if x.label == "first" else x.shape[1] - 1
+            return f"np.insert({self._matrix(x.args[0])}, {place}, 1, axis=1)"
         if isinstance(x, Op) and x.name in ARRAY_PRIMITIVES:
             return self._array(x, [self._matrix(a) for a in x.args])
         parts = self._parts(x)
@@ -125,8 +129,8 @@ class NumpyPrinter:
             args[:TERMS_IN_A_LINE] = [self._kept(" + ".join(args[:TERMS_IN_A_LINE]))]
         return f"({' + '.join(args)})"
 
-    def _array(self, x: Op, args: Sequence[str]) -> str:
-        return primitive(x).numpy(x, args)
+    def _array(self, x: Op, args: list[str]) -> str:
+        return (x.indices and _sliced(x, args)) or primitive(x).numpy(x, args)
 
     def _constant(self, x: Const) -> str:
         if not is_setting(x):
@@ -144,29 +148,22 @@ def _is_plain(x: Expr) -> bool:
     return bool(parts) and all(map(_is_plain, parts))
 
 
-def _augment(call: Call, h: str) -> str:
-    return f"np.insert({h}, {0 if call.label == 'first' else call.shape[1] - 1}, 1, axis=1)"
+def _is_augment(x: Expr) -> bool:
+    return isinstance(x, Call) and x.name == "augment"
 
 
-def _augment_back(call: Call, g: str) -> str:
-    assert isinstance(call.body, Op)
-    return f"{g}[:, 1:]" if call.body.indices[0] < 0 else f"{g}[:, :-1]"
-
-
-def _weights(call: Call, W: str) -> str:
-    assert isinstance(call.body, Op)
-    return f"{W}[1:]" if call.body.indices[0] else f"{W}[:-1]"
-
-
-def _weights_back(call: Call, g: str) -> str:
-    assert isinstance(call.body, Op)
-    return f"np.insert({g}, {0 if call.body.indices[0] else call.shape[0] - 1}, 0, axis=0)"
-
-
-_SLICES: dict[str, Callable[[Call, str], str]] = {
-    "augment": _augment,
-    "augment-back": _augment_back,
-    "weights": _weights,
-    "weights-back": _weights_back,
-}
-"""Short forms for a bias inside its matrix, whose bodies list an index for every entry."""
+def _sliced(x: Op, args: Sequence[str]) -> str | None:
+    """A short form for a move of whole rows or columns, such as a bias inside its matrix needs."""
+    (rows, columns), (m, n), first = x.args[0].shape, x.shape, x.indices[0]
+    in_a_run = first >= 0 and x.indices == tuple(range(first, first + len(x.indices)))
+    if len(args) == 1 and in_a_run and columns == n and not first % n:
+        top = first // n
+        if x.name == "gather":
+            return f"{args[0]}[{top}:{top + m}]"
+        return f"np.pad({args[0]}, (({top}, {m - rows - top}), (0, 0)))"
+    if x.name == "scatter" and (rows, columns) == (m, n + 1):
+        for dropped, cut in ((0, "1:"), (n, ":-1")):
+            kept = [k for place, k in enumerate(x.indices) if place % columns != dropped]
+            if set(x.indices[dropped::columns]) == {-1} and kept == list(range(m * n)):
+                return f"{args[0]}[:, {cut}]"
+    return None

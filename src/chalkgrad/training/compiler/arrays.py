@@ -1,15 +1,17 @@
 """One update, printed as loops over vectors."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 import numpy as np
 
 from chalkgrad.training.compiler.functions import ENTRYWISE
 from chalkgrad.training.compiler.fusion import SMALL_TILE, fused, is_costly
-from chalkgrad.training.compiler.graph import CONTRACTIONS, MOVES, Graph, Node
+from chalkgrad.training.compiler.graph import CONTRACTIONS, MOVES, Graph, Node, operations
 from chalkgrad.training.compiler.ir import DOUBLE, Value, Variable, joined
+from chalkgrad.training.compiler.layout import Layout, lane_axis
 from chalkgrad.training.compiler.memory import FIRST, Buffer, Index, Memory, Point, point
+from chalkgrad.training.compiler.team import Team
 
 UNROLLED_TERMS = 100
 """A sum whose tile has at most this many terms in all is written out."""
@@ -22,11 +24,12 @@ class Update:
         self,
         graph: Graph,
         memory: Memory,
+        team: Team,
         given: Mapping[str, Buffer],
         numbers: Mapping[str | None, Value],
     ) -> None:
         self.graph, self.memory, self.style = graph, memory, memory.style
-        self._given, self._numbers = given, numbers
+        self._team, self._given, self._numbers = team, given, numbers
         self._fused = fused(graph, self.style.lanes)
         self._uniform: dict[Node, Value] = {}
         self._buffers: dict[Node, list[Buffer]] = {}
@@ -46,8 +49,8 @@ class Update:
         ]
         for group in results:  # every copy is made before any parameter changes
             self._prepare([node for node, _ in group], group[0][1].layout.axis, None)
-        for group in results:
-            self._fill(group, None)
+        for group, named in zip(results, self.graph.groups, strict=True):
+            self._fill(group, None, shared=bool(self._team.matrices & named.keys()))
         return loss.load(self.style.entry) if loss else None
 
     def _number(self, node: Node) -> Value:
@@ -75,8 +78,10 @@ class Update:
             return self._given[str(node.detail)]
         if node.op in MOVES:
             return self._moved(node)
-        target = self.memory.allocate(node.shape)
-        self._fill([(node, target)], node)
+        inside = self._prepare([node], lane_axis(node.shape, self.style.lanes), node)
+        shared = self._team.shares(sum(map(operations, inside)))
+        target = self.memory.allocate(node.shape, scratch=self._team.scratch if shared else None)
+        self._fill([(node, target)], node, shared)
         return target
 
     def _moved(self, node: Node) -> Buffer:
@@ -108,11 +113,16 @@ class Update:
                 pending += node.args
         return [node for node in self.graph.nodes if node in inside]
 
-    def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None) -> None:
+    def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None, shared: bool) -> None:
         """One loop, which stores matrices of one shape."""
         layout = results[0][1].layout
         inside = self._prepare([node for node, _ in results], layout.axis, own)
-        for tile in self._tiles(results[0][1], inside):
+        lines, vectors = self._tile(layout, inside)
+        tiles = self.memory.tiles(layout, lines, vectors)
+        if shared:
+            across = -(-layout.shape[layout.axis] // (vectors * self.style.lanes))
+            tiles = self._team.divided(tiles, across * -(-layout.lines // lines))
+        for tile in tiles:
             known: dict[Node, Value] = {}
             value = partial(self._value, known, tile, layout.axis)
             for node in inside:
@@ -125,14 +135,14 @@ class Update:
                 for k, at in enumerate(tile):
                     self.memory.address(buffer, at).store(result[k % len(result)])
 
-    def _tiles(self, target: Buffer, inside: Sequence[Node]) -> Iterator[list[Point]]:
-        """A product keeps as many sums going as there are registers, so that it loads little."""
-        layout, room, widest = target.layout, SMALL_TILE, SMALL_TILE
+    def _tile(self, layout: Layout, inside: Sequence[Node]) -> tuple[int, int]:
+        """Lines and vectors. A product fills the registers with sums, so that it loads little."""
+        room = widest = SMALL_TILE
         if any(node.op in CONTRACTIONS for node in inside) and not any(map(is_costly, inside)):
             room = self.style.registers * 3 // 4
             widest = max(room // 6, room // layout.lines)
         vectors = _even(-(-layout.shape[layout.axis] // self.style.lanes), widest)
-        return self.memory.tiles(layout, _even(layout.lines, min(12, room // vectors)), vectors)
+        return _even(layout.lines, min(12, room // vectors)), vectors
 
     def _value(self, known: dict[Node, Value], tile: list[Point], axis: int, node: Node) -> Value:
         if node.uniform:

@@ -40,33 +40,47 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     return terms[0]
 
 
-def _clamped(x: Value, low: float, high: float) -> Value:
-    x = (x < low).choose(x.like(low), x)
+def _at_most(x: Value, high: float) -> Value:
     return (x > high).choose(x.like(high), x)
 
 
-def _split_exp(x: Value, shift: int) -> tuple[Value, Value]:
-    """2ⁿ⁺ˢʰⁱᶠᵗ and eʳ − 1, where x = n ln 2 + r and r is small."""
-    form, (high, low) = FORMATS[x.type.scalar], LN2_PARTS[x.type.scalar]
+def _halved_power(x: Value, unit: float) -> tuple[Value, Value]:
+    """The whole number n that is nearest to x / unit, and 2ⁿ⁻¹."""
+    form = FORMATS[x.type.scalar]
     # Adding this rounds to a whole number, and leaves the exponent of the power in the low bits.
-    rounder = 1.5 * 2.0**form.fraction + form.bias + shift
-    rounded = x.times_plus(1 / LN2, rounder)
-    n = rounded - rounder
-    r = n.times_plus(-low, n.times_plus(-high, x))
-    series = _polynomial(r, [1 / math.factorial(k) for k in range(2, form.exp_terms + 1)])
+    rounder = 1.5 * 2.0**form.fraction + form.bias - 1
+    rounded = x.times_plus(1 / unit, rounder)
     power = (rounded.cast("bitcast", form.bits) << form.fraction).cast("bitcast", x.type.scalar)
-    return power, (r * r).times_plus(series, r)
+    return rounded - rounder, power
 
 
 def exp(x: Value) -> Value:
-    bias = FORMATS[x.type.scalar].bias
-    half_power, rest = _split_exp(_clamped(x, (1 - bias) * LN2, (bias + 1.25) * LN2), -1)
-    return rest.times_plus(2, 2) * half_power
+    """With x = n ln 2 + r, this is 2ⁿ times a short series in r."""
+    form, (high, low) = FORMATS[x.type.scalar], LN2_PARTS[x.type.scalar]
+    least = x.like((1 - form.bias) * LN2)
+    x = _at_most((x < least).choose(least, x), (form.bias + 1.25) * LN2)
+    n, power = _halved_power(x, LN2)
+    r = n.times_plus(-low, n.times_plus(-high, x))
+    series = _polynomial(r, [2 / math.factorial(k) for k in range(1, form.exp_terms + 1)])
+    return r.times_plus(series, 2) * power
 
 
 def tanh(x: Value) -> Value:
-    power, rest = _split_exp(_clamped(x + x, -40, 40), 0)
-    return power.times_plus(rest, power - 1) / power.times_plus(rest, power + 1)
+    """With |x| = n ln 2 / 2 + u, tanh u is p/q, a convergent of Lambert's continued fraction.
+
+    By the addition formula, tanh |x| = (c + p)/(c + q), where c = (2ⁿ − 1)(p + q)/2.
+    """
+    size = _at_most(x.intrinsic("fabs"), 20)
+    n, power = _halved_power(size, LN2 / 2)
+    u = n.times_plus(-LN2 / 2, size)
+    s = u * u
+    if x.type.scalar == "double":
+        p = u * s.times_plus(21, 1260).times_plus(s, 10395)
+        q = (s + 210).times_plus(s, 4725).times_plus(s, 10395)
+    else:
+        p, q = u * s.times_plus(10, 105), (s + 45).times_plus(s, 105)
+    factor = power - 0.5
+    return (factor.times_plus(p + q, p) / factor.times_plus(p + q, q)).intrinsic("copysign", x)
 
 
 def log(x: Value) -> Value:

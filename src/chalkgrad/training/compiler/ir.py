@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Union
@@ -274,12 +274,18 @@ class Code:
     @contextmanager
     def loop(self, stop: Value | int, stride: int = 1) -> Iterator[Value]:
         """Counts from 0. The body runs at least once."""
-        counter, top, after = Variable(self.constant(WHOLE, 0)), self.fresh(), self.fresh()
-        self.say(f"br label %{top}\n{top}:")
-        with self._scope():
+        counter = Variable(self.constant(WHOLE, 0))
+        with self.repeat(lambda: counter.get() < stop):
             yield (now := counter.get())
             counter.set(now + stride)
-            self.say(f"br {now + stride < stop}, label %{top}, label %{after}\n{after}:")
+
+    @contextmanager
+    def repeat(self, again: Callable[[], Value]) -> Iterator[None]:
+        top, after = self.fresh(), self.fresh()
+        self.say(f"br label %{top}\n{top}:")
+        with self._scope():
+            yield
+            self.say(f"br {again()}, label %{top}, label %{after}\n{after}:")
 
     @contextmanager
     def _scope(self) -> Iterator[None]:
@@ -291,4 +297,4 @@ class Code:
 
 def library_functions(module: str) -> list[str]:
     """Those that a module needs from the C library."""
-    return re.findall(r"^declare double @(\w+)\(", module, re.MULTILINE)
+    return re.findall(r"^declare \w+ @(\w+)\(", module, re.MULTILINE)

@@ -1,7 +1,9 @@
 """A problem's compiled loop, called with NumPy arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from threading import Thread
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from chalkgrad.training.compiler import loop, machine
 from chalkgrad.training.compiler.fusion import is_costly
 from chalkgrad.training.compiler.graph import Graph, operations
 from chalkgrad.training.compiler.layout import Style
+from chalkgrad.training.compiler.team import RELEASED
+from chalkgrad.training.costs import cores
 from chalkgrad.training.numpy_program import Matrix, Values, batch_sizes, target_name
 
 SCALAR_WORK = 100
@@ -24,28 +28,39 @@ UNROLLED_WORK = 1000
 COSTLY = 10
 """What a function such as tanh counts as."""
 ALIGNMENT = 64
+THREADS, THREADS_SCRATCH = 8, 100_000_000
+"""The most threads for one network, and the most entries of scratch memory for them all."""
+RETRY = 16
+"""One call in this many tries the number of threads that was slower."""
+
+
+class Workspace(NamedTuple):
+    """What a thread needs for itself, and may keep between calls."""
+
+    order: NDArray[np.int64]
+    scratch: Matrix
 
 
 class Kernel:
     """Updates of one network, or of many. Threads may share it."""
 
     def __init__(
-        self, problem: Problem, dtype: str, *, side_by_side: bool = False, judging: bool = False
+        self, problem: Problem, dtype: str, *, side_by_side: bool = False, judged: int = 0
     ) -> None:
         """With `side_by_side`, each lane of a vector trains a network, and all see the same rows.
 
-        With `judging`, a step updates nothing: it gives the output and the loss for all the rows.
+        With `judged`, a step updates nothing: it gives the output and the loss for that many rows.
         """
         self.dtype, self.schedule = np.dtype(dtype), problem.schedule
-        if judging:
-            self.schedule = Schedule(self.schedule.count, self.schedule.count, False, 0)
+        if judged:
+            self.schedule = Schedule(judged, judged, False, 0)
         self._tables = ["x", target_name(problem)] if problem.samples else []
         target = machine.processor()
         lanes = target.vector_bytes // self.dtype.itemsize
         graphs = {}
         for rows in batch_sizes(self.schedule):
             derivation = problem.derivation(rows)
-            graphs[rows] = Graph(derivation, _results(derivation, judging), lanes)
+            graphs[rows] = Graph(derivation, _results(derivation, judged > 0), lanes)
 
         nodes = graphs[self.schedule.batch_size].nodes
         work = sum(operations(node) * (COSTLY if is_costly(node) else 1) for node in nodes)
@@ -60,63 +75,70 @@ class Kernel:
         self._function = machine.compiled(self.source.text, target)
         self._settings = np.array(list(self.source.settings.values()), np.float64)
 
-    def workspace(self) -> tuple[NDArray[np.int64], Matrix]:
-        """What a thread needs for itself, and may keep between calls."""
+    def workspace(self) -> Workspace:
         scratch = self._aligned(self.source.scratch * self.source.style.copies)
-        return np.arange(self.schedule.count + 1, dtype=np.int64), scratch
+        return Workspace(np.arange(self.schedule.count + 1, dtype=np.int64), scratch)
 
     def run(
         self,
         values: Mapping[str, Matrix],
         tables: Mapping[str, Matrix],
-        seeds: Sequence[int],
+        seeds: NDArray[np.uint64],
         done: int,
         steps: int,
-        workspace: tuple[NDArray[np.int64], Matrix] | None = None,
+        workspaces: Sequence[Workspace] = (),
     ) -> tuple[Values, Matrix]:
         """The matrices that the kernel keeps, after `steps` updates, and each sum of losses.
 
-        There is a network for each seed. A value or a table is one matrix for all, or a stack.
-        Side by side, the tables are shared, and so is the seed if the rows are shuffled.
+        There is a network for each seed, and a thread for each workspace. A value is one matrix
+        for all the networks, or a stack. Side by side, seeds must be equal if rows are shuffled.
         """
-        source, schedule, runs = self.source, self.schedule, len(seeds)
-        copies = source.style.copies
-        groups = -(-runs // copies)
-        block = self._aligned(groups * source.block * copies).reshape(groups, -1, copies)
-        views = {name: self._view(block, name) for name in source.slots}
-        for name in views.keys() & values.keys():
-            stack = values[name]
-            if stack.ndim == 3:
-                stack = (
-                    stack
-                    if runs % copies == 0
-                    else np.resize(stack, (groups * copies, *stack.shape[1:]))
-                )
-                stack = stack.reshape(views[name].shape)
-            views[name][...] = stack
-
+        schedule, runs, copies = self.schedule, len(seeds), self.source.style.copies
+        workspaces, groups = workspaces or [self.workspace()], -(-runs // copies)
+        blocks = [self._packed(values, groups) for _ in workspaces]
+        losses, keys = (
+            np.zeros((len(blocks), groups * copies)),
+            np.array(seeds[::copies], np.uint64),
+        )
         rows = [np.ascontiguousarray(tables[n], self.dtype) for n in self._tables if n in tables]
-        assert all(table.shape[-2] == schedule.count for table in rows)
-        x, y = [*rows, block, block][:2]  # a table that is missing is never read
-        losses, keys = np.zeros(groups * copies), np.array(seeds[::copies], np.uint64)
-        order, scratch = workspace or self.workspace()
-        arrays = (block, losses, keys, x, y, order, scratch, source.moves, self._settings)
-        apart = schedule.count if rows and x.ndim == 3 else 0
-        numbers = (groups, done, steps, schedule.count, schedule.per_epoch, schedule.shuffle, apart)
-        if steps:
-            self._function(*(array.ctypes.data for array in arrays), *numbers)
-        results = {name: v.reshape(-1, *v.shape[2:])[:runs] for name, v in views.items()}
-        return results, losses[:runs]
+        assert steps > 0
+        assert all(len(table) == schedule.count for table in rows)
+        x, y = [*rows, keys, keys][:2]  # a table that is missing is never read
+        arrivals = self._aligned(ALIGNMENT).view(np.int64)
+        common = self.source.moves, self._settings, blocks[0], workspaces[0].scratch, arrivals
+        numbers = groups, done, steps, schedule.count, schedule.per_epoch, schedule.shuffle
+
+        def work(thread: int) -> None:
+            arrays = (blocks[thread], losses[thread], keys, x, y, *workspaces[thread], *common)
+            self._function(*(array.ctypes.data for array in arrays), *numbers, thread, len(blocks))
+
+        helpers = [Thread(target=work, args=[k]) for k in range(1, len(blocks))]
+        try:
+            for helper in helpers:
+                helper.start()
+            work(0)
+        finally:  # after Ctrl-C, no thread may be left waiting for one that never began
+            arrivals[0] = RELEASED
+            for helper in filter(Thread.is_alive, helpers):
+                helper.join()
+        views = ((name, self._view(blocks[0], name)) for name in self.source.slots)
+        return {name: v.reshape(-1, *v.shape[2:])[:runs] for name, v in views}, losses[0, :runs]
+
+    def _packed(self, values: Mapping[str, Matrix], groups: int) -> Matrix:
+        copies = self.source.style.copies
+        block = self._aligned(groups * self.source.block * copies).reshape(groups, -1, copies)
+        for name in self.source.slots.keys() & values.keys():
+            view, value = self._view(block, name), values[name]
+            # Spare lanes of the last group repeat the first networks.
+            view[...] = np.resize(value, view.shape) if value.ndim == 3 else value
+        return block
 
     def _view(self, block: Matrix, name: str) -> Matrix:
         """One matrix of every network, by group, copy, row and column."""
         start, layout = self.source.slots[name]
-        lines = block[:, start : start + layout.size].reshape(
-            len(block), layout.lines, layout.stride, -1
-        )
-        return lines[:, :, : layout.shape[layout.axis]].transpose(
-            0, 3, 2 - layout.axis, 1 + layout.axis
-        )
+        shape, axis = (len(block), layout.lines, layout.stride, -1), layout.axis
+        lines = block[:, start : start + layout.size].reshape(shape)
+        return lines[:, :, : layout.shape[axis]].transpose(0, 3, 2 - axis, 1 + axis)
 
     def _aligned(self, size: int) -> Matrix:
         room: Any = np.zeros(size + ALIGNMENT, self.dtype)
@@ -132,17 +154,25 @@ def _results(derivation: Derivation, judging: bool) -> dict[str, Quantity]:
 
 
 class CompiledLoop:
-    """Updates of one network."""
+    """Updates of one network. A large one has several threads, for as long as they are quicker."""
 
     def __init__(self, problem: Problem, tables: Values, dtype: str) -> None:
         self._kernel, self._tables = Kernel(problem, dtype), tables
-        self._workspace, self._seed = self._kernel.workspace(), problem.schedule.seed
+        self._seed, source = np.array([problem.seed], np.uint64), self._kernel.source
+        threads = min(cores(), THREADS, max(1, THREADS_SCRATCH // (source.scratch + 1)))
+        self._workspaces = [
+            self._kernel.workspace() for _ in range(threads if source.shared_work else 1)
+        ]
+        self._seconds = {len(self._workspaces): 0.0, 1: 0.0}
+        """For an update, by the number of threads, when that was last tried."""
+        self._calls = 0
 
     def run(self, values: Values, done: int, steps: int, rate: float) -> tuple[Values, float]:
+        self._calls += 1
+        choose = min if self._calls % RETRY else max
+        threads, start = choose(self._seconds, key=self._seconds.__getitem__), perf_counter()
         given = {**values, LEARNING_RATE.name: np.full((1, 1), rate)}
-        kept, losses = self._kernel.run(
-            given, self._tables, [self._seed], done, steps, self._workspace
-        )
-        return {name: kept[name][0] if name in kept else v for name, v in values.items()}, float(
-            losses[0]
-        )
+        team = self._workspaces[:threads]
+        kept, losses = self._kernel.run(given, self._tables, self._seed, done, steps, team)
+        self._seconds[threads] = (perf_counter() - start) / steps
+        return values | {name: kept[name][0] for name in values.keys() & kept}, float(losses[0])

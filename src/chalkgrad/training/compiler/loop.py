@@ -11,6 +11,7 @@ from chalkgrad.training.compiler.graph import Graph
 from chalkgrad.training.compiler.ir import DOUBLE, POINTER, WHOLE, Code, Type, Value, Variable
 from chalkgrad.training.compiler.layout import Layout, Style
 from chalkgrad.training.compiler.memory import Buffer, Memory, Places
+from chalkgrad.training.compiler.team import Team
 
 POINTERS = (
     "values",  # a block of matrices for each group of networks; updated in place
@@ -22,6 +23,9 @@ POINTERS = (
     "scratch",
     "moves",
     "settings",
+    "first_values",  # those of thread 0, which hold what the threads share
+    "first_scratch",
+    "arrivals",  # at the threads' barriers
 )
 NUMBERS = (
     "groups",
@@ -30,7 +34,8 @@ NUMBERS = (
     "count",  # rows
     "per_epoch",
     "shuffle",
-    "rows_apart",  # between the tables of two groups, or 0 if they share one
+    "thread",
+    "threads",
 )
 """With `POINTERS`, the arguments of a kernel."""
 ENTRY_POINT = "train"
@@ -49,6 +54,8 @@ class Source:
     scratch: int
     moves: Places
     settings: Mapping[str, float]
+    shared_work: bool
+    """Whether a second thread would have anything to do."""
 
 
 def source(
@@ -64,7 +71,14 @@ def source(
     text = printer.code.module(ENTRY_POINT, list(printer.arguments.values()))
     memory = printer.memory
     return Source(
-        text, style, printer.slots, printer.block, memory.size, memory.moves, printer.settings
+        text,
+        style,
+        printer.slots,
+        printer.block,
+        memory.size,
+        memory.moves,
+        printer.settings,
+        printer.team.has_work,
     )
 
 
@@ -89,6 +103,10 @@ class _Printer:
                 self.slots[name] = self.block, (layout := Layout.of(shape, style.lanes))
                 self.block += layout.size
         self.settings = full.settings
+        self.team = Team(code, self.arguments, enabled=style.copies == 1)
+        rows = next(iter(batches))
+        large = {n for n, (i, j) in self.written.items() if self.team.shares(i * j * rows)}
+        self.team.matrices = frozenset(large)
 
     @contextmanager
     def without_subnormals(self, x86: bool) -> Iterator[None]:
@@ -109,9 +127,13 @@ class _Printer:
     def groups(self) -> None:
         entry, memory, arguments = self.style.entry, self.memory, self.arguments
         with self.code.loop(arguments["groups"]) as group:
-            block = arguments["values"].at(entry, group * self.block)
+            own, first = (
+                arguments[a].at(entry, group * self.block) for a in ("values", "first_values")
+            )
             kept = {
-                name: Buffer(block.at(entry, start), layout)
+                name: Buffer(
+                    (first if name in self.team.matrices else own).at(entry, start), layout
+                )
                 for name, (start, layout) in self.slots.items()
             }
             working = dict(kept)
@@ -134,11 +156,11 @@ class _Printer:
         (size, full), *short = self.batches.items()
 
         def update(graph: Graph, rows: Mapping[str, Buffer]) -> None:
-            if loss := Update(graph, self.memory, {**matrices, **rows}, numbers).emit():
+            if loss := Update(graph, self.memory, self.team, {**matrices, **rows}, numbers).emit():
                 total.set(total.get() + loss.rounded_to("double"))
 
         if self.whole:
-            rows = self._rows(full, group, arguments["order"])
+            rows = self._rows(full, arguments["order"])
             with code.loop(arguments["steps"]) as k:
                 numbers[None] = (arguments["done"] + k + 1).cast("sitofp", "double")
                 update(full, rows)
@@ -154,19 +176,18 @@ class _Printer:
             order, left = arguments["order"].at(WHOLE, start), arguments["count"] - start
             for _, graph in short:
                 with code.when(left < size):
-                    update(graph, self._rows(graph, group, order))
+                    update(graph, self._rows(graph, order))
             with code.when(left > size - 1) if short else nullcontext():
-                update(full, self._rows(full, group, order))
+                update(full, self._rows(full, order))
             first.set((left > size).choose(start + size, 0))
             epoch.set((left > size).choose(epoch.get(), epoch.get() + 1))
         return total.get()
 
-    def _rows(self, graph: Graph, group: Value, order: Value) -> dict[str, Buffer]:
+    def _rows(self, graph: Graph, order: Value) -> dict[str, Buffer]:
         rows = {}
         for node in graph.nodes:
             if node.op == "given" and (name := str(node.detail)) in self.tables:
-                skipped = group * self.arguments["rows_apart"] * node.shape[1]
-                table = self.arguments[self.tables[name]].at(Type(self.style.scalar), skipped)
+                table = self.arguments[self.tables[name]]
                 rows[name] = self.memory.rows_of(table, order, node.shape)
         return rows
 

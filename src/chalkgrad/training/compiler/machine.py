@@ -33,11 +33,11 @@ class Processor(NamedTuple):
 
     @property
     def vector_bytes(self) -> int:
-        return 64 if self.has("avx512f") else 32 if self.has("avx") else 16
+        return 16 if not self.has("avx") else 64 if self.has("avx512f") else 32
 
     @property
     def registers(self) -> int:
-        return 16 if self.x86 and not self.has("avx512f") else 32
+        return 16 if self.x86 and self.vector_bytes < 64 else 32
 
 
 def processor() -> Processor:

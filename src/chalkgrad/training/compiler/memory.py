@@ -57,12 +57,17 @@ class Memory:
         self.moves: Places = np.zeros(0, np.int64)
         """The table that the kernel needs for `move`."""
 
-    def allocate(self, shape: Shape, axis: int | None = None) -> Buffer:
+    def allocate(
+        self, shape: Shape, axis: int | None = None, scratch: Value | None = None
+    ) -> Buffer:
+        """In this thread's own scratch memory, unless another is given."""
         layout = Layout.of(shape, self.style.lanes, axis)
         if self.style.unrolled:
             return Buffer(self.code.reserve(self.style.entry, layout.size), layout)
         self.size += layout.size
-        return Buffer(self._scratch.at(self.style.entry, self.size - layout.size), layout)
+        return Buffer(
+            (scratch or self._scratch).at(self.style.entry, self.size - layout.size), layout
+        )
 
     def spans(self, total: int, size: int) -> Iterator[tuple[Index, int]]:
         """Cover `total` places in pieces. The caller's body is printed once for all full ones."""

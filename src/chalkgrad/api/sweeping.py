@@ -1,0 +1,242 @@
+"""Training many copies of a problem at once."""
+
+import csv
+import io
+import json
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING, Any
+
+from chalkgrad import files
+from chalkgrad.api.problems import Source, load
+from chalkgrad.api.training import format_of, steps_of
+from chalkgrad.errors import InputError, counted, suggestion
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.progress import progress_bar
+from chalkgrad.training.sweeps import limits
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from numpy.typing import NDArray
+
+    from chalkgrad.training.sweeps.outcome import Outcome
+    from chalkgrad.training.sweeps.plan import Axis, Plan
+
+TABLE_FORMATS = (".csv", ".json")
+PICTURE_FORMATS = (".svg", ".png", ".pdf")
+GRID_POINTS = 51
+LARGEST_SEED = 2**63 - 1
+
+
+class Sweep:
+    """A table with a row per run. `sweep["loss"]` is a column, and iterating gives the rows."""
+
+    def __init__(self, outcome: "Outcome") -> None:
+        self.outcome = outcome
+
+    @property
+    def columns(self) -> "dict[str, NDArray[Any]]":
+        """`pandas.DataFrame` takes these."""
+        return self.outcome.columns
+
+    def __getitem__(self, name: str) -> "NDArray[Any]":
+        if name not in self.columns:
+            raise KeyError(f"there is no column {name!r}. {suggestion(str(name), self.columns)}")
+        return self.columns[name]
+
+    def __len__(self) -> int:
+        return len(self.outcome.plan)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for first in range(0, len(self), 10_000):
+            lists = (column[first : first + 10_000].tolist() for column in self.columns.values())
+            yield from (
+                dict(zip(self.columns, row, strict=True)) for row in zip(*lists, strict=True)
+            )
+
+    def problem(self, run: int) -> Problem:
+        """The start of a run, for `train`. Runs count from 1, as in the column `run`."""
+        return _start_of(self.outcome.problem, self.outcome.plan, run)
+
+    def figure(self) -> "Figure":
+        """The outcome as a matplotlib figure."""
+        from chalkgrad.training.sweeps.picture import picture
+
+        return picture(self.outcome)
+
+    def save(self, path: files.PathLike) -> None:
+        """The table (.csv, .json), or its picture (.svg, .png, .pdf)."""
+        suffix = format_of(path, (*TABLE_FORMATS, *PICTURE_FORMATS))
+        with files.replacing(path, self.outcome.problem.files) as scratch:
+            if suffix in PICTURE_FORMATS:
+                scratch.write_bytes(self._drawn(suffix[1:]))
+                return
+            rows = ({k: None if v != v else v for k, v in row.items()} for row in self)
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                if suffix == ".json":
+                    json.dump({"format": 1, "runs": list(rows)}, file)
+                else:
+                    table = csv.writer(file, lineterminator="\n")
+                    table.writerow(self.columns)
+                    table.writerows(map(_cell, row.values()) for row in rows)
+
+    def _drawn(self, form: str) -> bytes:
+        self.figure().savefig(image := io.BytesIO(), format=form, dpi=150)
+        return image.getvalue()
+
+    def __repr__(self) -> str:
+        return self.outcome.summary()
+
+    def _repr_png_(self) -> bytes:
+        return self._drawn("png")
+
+
+def _cell(value: Any) -> Any:
+    return "nan" if value is None else str(value).lower() if isinstance(value, bool) else value
+
+
+def sweep(
+    problem: Source,
+    steps: int | None = None,
+    *,
+    epochs: int | None = None,
+    seeds: int | Iterable[int] | None = None,
+    learning_rates: Iterable[float] | None = None,
+    grid: Mapping[str, Any] | None = None,
+    target_loss: float | None = None,
+    dtype: str = "float64",
+    executor: Executor | None = None,
+    progress: bool = False,
+    **overrides: Any,
+) -> Sweep:
+    """Train a copy for each combination of seed, learning rate and point of the grid.
+
+    `seeds` is a list, or a count that starts at the problem's seed. If every weight is given, the
+    seeds draw new ones, as the key `redraw` does. `grid` gives one or two starting weights a range:
+    `{"W1[1,1]": (-2, 2), "b1[2]": (-1, 1, 50)}`, where a third number counts the points.
+    `target_loss` says which runs count as having learnt. Every core is used, unless `executor`
+    takes the work, such as Dask's `client.get_executor()`.
+    """
+    import numpy as np
+
+    from chalkgrad.training.engine import DTYPES
+    from chalkgrad.training.scores import class_boundary, parts
+    from chalkgrad.training.sweeps import trainer
+    from chalkgrad.training.sweeps.outcome import Outcome
+
+    start, plan = planned(load(problem, **overrides), seeds, learning_rates, grid)
+    steps, dtype = steps_of(start, steps, epochs), fields.choice(dtype, "dtype", DTYPES)
+    if target_loss is not None:
+        target_loss = float(fields.number(target_loss, "the target loss"))
+    training, held_out = parts(start)
+    scored = {"": training} | ({"held_out_": held_out} if held_out else {})
+    boundary, together = class_boundary(start, training.y), trainer.can_share_vectors(start, plan)
+    worker = trainer.Trainer(start, scored, boundary, plan.axes, steps, dtype, together)
+    with progress_bar("Sweeping", len(plan), progress) as advance:
+        blocks = list(trainer.outcomes(worker, plan, executor, advance))
+    columns = {"run": np.arange(1, len(plan) + 1), **plan.columns(range(len(plan)))}
+    columns |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    if fields.flag(start.keys.get("redraw", False), "redraw"):
+        columns["redraw"] = np.ones(len(plan), bool)
+    return Sweep(Outcome(start, plan, steps, target_loss, columns))
+
+
+def replay(problem: Problem, run: int, **options: Any) -> Problem:
+    """The start of one run of a sweep with these `seeds`, `learning_rates` and `grid`."""
+    return _start_of(*planned(problem, **options), run)
+
+
+def _start_of(problem: Problem, plan: "Plan", run: int) -> Problem:
+    from chalkgrad.training.sweeps.plan import problem_of
+
+    run = fields.whole(run, "the run", 1, len(plan))
+    row = {name: column[0] for name, column in plan.columns(range(run - 1, run)).items()}
+    return problem_of(problem, plan.axes, row)
+
+
+def planned(
+    problem: Problem, seeds: Any, learning_rates: Any, grid: Mapping[str, Any] | None
+) -> "tuple[Problem, Plan]":
+    """What every run has in common, and how they differ."""
+    import numpy as np
+
+    from chalkgrad.training.sweeps.plan import Plan, drawn_parameters
+
+    if seeds is None and learning_rates is None and not grid:
+        raise InputError("there is nothing to sweep. Give seeds, learning rates or a grid.")
+    if problem.derivation().loss is None:
+        raise problem.error("a sweep compares losses, but this problem has none. Give y, or data.")
+    if learning_rates is None and problem.learning_rate is None:
+        raise problem.error("a sweep needs a learning_rate. Set one, such as learning_rate = 0.1.")
+    listed = [problem.learning_rate] if learning_rates is None else learning_rates
+    rates = [
+        float(fields.not_negative(r, "a learning rate")) for r in _list(listed, "learning_rates")
+    ]
+    if problem.learning_rate is None:
+        problem = problem.replace(learning_rate=rates[0])
+
+    if seeds is None or isinstance(seeds, numbers.Number | str):
+        most = min(limits.RUNS, LARGEST_SEED - problem.seed + 1)
+        count = 1 if seeds is None else fields.whole(seeds, "seeds", 1, most)
+        chosen = problem.seed + np.arange(count, dtype=np.uint64)
+    else:
+        whole = [fields.whole(seed, "a seed", 0, LARGEST_SEED) for seed in _list(seeds, "seeds")]
+        chosen = np.array(whole, np.uint64)
+    if seeds is not None and not drawn_parameters(problem):
+        if problem.network:
+            problem = problem.replace(redraw=True)
+        elif len(chosen) > 1:
+            raise problem.error(
+                "nothing in a problem with forward is random, so every seed gives the same run. "
+                "Sweep learning rates or a grid instead."
+            )
+
+    axes = tuple(_axis(problem, *item) for item in fields.table(grid or {}, "grid").items())
+    if len(axes) > 2 or len({axis.label for axis in axes}) < len(axes):
+        raise InputError("a grid varies one starting weight, or two different ones.")
+    plan = Plan(np.array(rates), chosen, axes)
+    if (runs := math.prod(plan.shape)) > limits.RUNS:
+        raise InputError(f"this sweep has {runs:,} runs, beyond the limit of {limits.RUNS:,}.")
+    return problem, plan
+
+
+def _list(values: Any, where: str) -> list[Any]:
+    from itertools import islice
+
+    values = fields.unwrapped(values) if not isinstance(values, range) else values
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    listed = list(islice(values, limits.RUNS + 1)) if several else [values]
+    if not 0 < len(listed) <= limits.RUNS:
+        found = counted(len(listed), "entry")
+        raise InputError(f"{where} has {found}, but must have from 1 to {limits.RUNS:,}.")
+    return listed
+
+
+def _axis(problem: Problem, name: str, span: Any) -> "Axis":
+    import numpy as np
+
+    from chalkgrad.documents.presentation import entry_named
+    from chalkgrad.training.sweeps.plan import Axis
+
+    entry = entry_named(problem, name, "a name in the grid")
+    q, index, span = entry.quantity, entry.index, fields.unwrapped(span)
+    places = [k + 1 for k in index[:: -1 if problem.transposed(q) else 1]][2 - q.rank :]
+    label = q.name + (str(places).replace(" ", "") if places else "")
+    if not isinstance(span, list) or len(span) not in (2, 3):
+        raise InputError(
+            f"the range of {label} is {fields.shown(span)}, but must be its two ends, and then "
+            "the number of points if you wish, such as (-2, 2, 50)."
+        )
+    low, high = (float(fields.number(end, f"an end of the range of {label}")) for end in span[:2])
+    if low >= high:
+        raise InputError(
+            f"the range of {label} is from {low:g} to {high:g}. Put the lower end first."
+        )
+    count = fields.whole(
+        [*span, GRID_POINTS][2], f"the number of points of {label}", 2, limits.RUNS
+    )
+    k = np.arange(count)  # in this form, a round point is exactly that, and 0 is 0
+    return Axis(label, q.name, index, (low * k[::-1] + high * k) / (count - 1))

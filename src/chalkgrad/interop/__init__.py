@@ -1,0 +1,1 @@
+"""Programs that a problem is exported as, and networks that come from other libraries."""

@@ -1,0 +1,88 @@
+"""A problem as a NumPy program: the derivation itself, a line to a step."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.interop.script import Script, dictionary, function, tidy
+
+
+class NumpyScript(Script):
+    library = "NumPy"
+
+    def table(self, source: str) -> str:
+        return f"np.array({source}, float)"
+
+    def functions(self) -> Iterator[str]:
+        yield self.predict()
+        if self.learns:
+            yield self._update()
+        elif self.problem.backward:
+            yield self._gradients()
+        yield self.parameters()
+
+    def predict(self) -> str:
+        output = self.derivation.output
+        body = [*self.lines([output]), f"return {self.names[output.name]}"]
+        return function(f"predict({'x' if self.tables else ''})", "The forward pass.", body)
+
+    def parameters(self) -> str:
+        shown = {q.name: self.as_shown(q, self.names[q.name]) for q in self.problem.parameters}
+        return function(
+            "parameters()", "As the problem file has them.", [f"return {dictionary(shown)}"]
+        )
+
+    def numbers(self) -> Iterator[str]:
+        for q in self.derivation.givens:
+            if q.name in self.values and (self.learns or q.kind != "state"):
+                zeros = q.kind == "state" and not self.values[q.name].any()
+                yield f"{self.names[q.name]} = {f'np.zeros({q.shape})' if zeros else self.as_typed(q)}"
+
+    def lines(self, wanted: Iterable[Quantity]) -> list[str]:
+        """The steps that `wanted` need, under a heading for each phase if there are several."""
+        phases = {
+            phase: [
+                f"{name} = {tidy(source)}"
+                for s in steps
+                for name, source in self.printer.statements(s)
+            ]
+            for phase, steps in groupby(self.derivation.needed_for(wanted), lambda step: step.phase)
+        }
+        headings = {phase: ["", f"# {phase.capitalize()}"] * (len(phases) > 1) for phase in phases}
+        return [line for phase, lines in phases.items() for line in (*headings[phase], *lines)]
+
+    def _update(self) -> str:
+        loss, name = self.derivation.loss, self.names
+        moved = {
+            old: new
+            for old, new in self.derivation.updated.items()
+            if old.name not in self.problem.frozen
+        }
+        listed = textwrap.wrap(" ".join(name[q.name] for q in moved), 70)
+        body = [f"global {', '.join(line.split())}" for line in listed]
+        body += self.lines([*moved.values(), *filter(None, [loss])])
+        for _, group in groupby(moved, lambda q: q.layer):
+            olds = list(group)
+            body.append(
+                " = ".join(
+                    ", ".join(name[q.name] for q in side)
+                    for side in (olds, map(moved.__getitem__, olds))
+                )
+            )
+        body += [f"return {name[loss.name]}.item()"] if loss else []
+        head = f"update({', '.join([*self.tables, 'step'])})"
+        return function(
+            head,
+            "One step of training, counted from 1." + " Returns the loss before it." * bool(loss),
+            body,
+        )
+
+    def _gradients(self) -> str:
+        wanted = [
+            *filter(None, [self.derivation.loss]),
+            *(self.derivation.gradients[q] for q in self.varied),
+        ]
+        shown = {q.name: self.as_shown(q, self.names[q.name]) for q in wanted}
+        body = [*self.lines(wanted), f"return {dictionary(shown)}"]
+        return function(f"gradients({self.arguments})", "Backpropagation.", body)

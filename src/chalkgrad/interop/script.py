@@ -1,0 +1,268 @@
+"""What exported programs share: their numbers, their batches, and their last lines."""
+
+import ast
+import inspect
+import json
+import re
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.resources import files
+from itertools import count
+from string import Template
+
+from chalkgrad import randomness
+from chalkgrad.calculus.expressions import Const, Expr, Op, Quantity
+from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
+from chalkgrad.problem.objective import BATCH_MEAN
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training.engine import starting_values, tables
+from chalkgrad.training.numpy_program import Matrix, Values
+from chalkgrad.training.numpy_source import Identifiers, NumpyPrinter
+
+INLINE_NUMBERS = 2_000
+"""A larger matrix goes in a file beside the program."""
+ARRAYS_SUFFIX = ".arrays.npz"
+WIDTH = 100
+LONGEST_OPERAND = 64
+RESERVED = (
+    *("sys", "Path", "torch", "nn", "F", "saved", "model", "optimizer", "Formula", "steps", "loss"),
+    *("predict", "update", "gradients", "parameters", "train", "encode", "decode"),
+    *("name", "value", "matrix", "rows", "objective"),
+)
+
+
+class AnyBatchPrinter(NumpyPrinter):
+    """Prints the number of rows as `len(x)`, so that a program takes a batch of any size."""
+
+    rows = 0
+
+    def _form(self, x: Expr) -> str:
+        """A long line is cut at its operands, where they are long themselves."""
+        for part in self._parts(x) if isinstance(x, Op) and len(x.args) > 1 else ():
+            if len(source := self._source(part)) > LONGEST_OPERAND and "[" not in source:
+                self._printed[id(part)] = self._kept(source)
+        return super()._form(x)
+
+    def _array(self, x: Op, args: list[str]) -> str:
+        if x.name == "spread" and x.shape[0] == self.rows:
+            return f"np.broadcast_to({args[0]}, (len(x), {x.shape[1]}))"
+        return super()._array(x, args)
+
+    def _constant(self, x: Const) -> str:
+        batch_mean = x.name == BATCH_MEAN and self.rows
+        return "(1 / len(x))" if batch_mean else super()._constant(x)
+
+
+class Script(ABC):
+    """A problem as a program. Users' text reaches it only in comments and as quoted strings."""
+
+    library: str
+    printer_type: type[AnyBatchPrinter] = AnyBatchPrinter
+
+    def __init__(self, problem: Problem, steps: int, stem: str | None) -> None:
+        """`stem` is that of the program's file, if it has one."""
+        self.problem, self.steps, self._stem = problem, steps, stem
+        self.arrays: Values = {}
+        """Those that go in the file beside the program."""
+        self.values, self.tables = starting_values(problem, "float64"), tables(problem, "float64")
+        self.names = Identifiers(RESERVED)
+        for name in (LEARNING_RATE.name, STEP_COUNT.name):
+            self.names[name]
+        self.printer = self.printer_type(self.names)
+        if problem.network:  # a number of rows that cannot be taken for any other length
+            lengths = {n + extra for n in problem.network.sizes for extra in (0, 1)}
+            self.printer.rows = next(n for n in count(2) if n not in lengths)
+        self.derivation = problem.derivation(self.printer.rows)
+        moving = [q for q in problem.parameters if q.name not in problem.frozen]
+        self.learns = problem.learning_rate is not None and bool(moving)
+        self.arguments = ", ".join(self.tables)
+        """What a function of one batch takes."""
+        self.varied = [*problem.parameters, *(problem.program.inputs if problem.program else ())]
+        """Those whose gradients a program gives, if it does not train."""
+
+    @abstractmethod
+    def functions(self) -> Iterator[str]:
+        """`predict`, `parameters`, and `update` or `gradients`."""
+
+    @abstractmethod
+    def numbers(self) -> Iterator[str]:
+        """Statements that set what the functions read."""
+
+    @abstractmethod
+    def table(self, source: str) -> str:
+        """The library's matrix, from the source of a NumPy array or of a list of rows."""
+
+    def text(self) -> str:
+        functions = [*self.functions(), *self._scaling(), *self._training()]
+        settings = (
+            {LEARNING_RATE.name: float(self.problem.learning_rate or 0)} if self.learns else {}
+        )
+        numbers = [
+            f"{name} = {value!r}" for name, value in (settings | self.printer.settings).items()
+        ]
+        numbers += self.numbers()
+        numbers += [f"{name.upper()} = {self.matrix(name, t)}" for name, t in self.tables.items()]
+        if self.arrays:
+            beside = f"{self._stem}{ARRAYS_SUFFIX}"
+            numbers.insert(0, f"saved = np.load(Path(__file__).with_name({beside!a}))")
+        body = "\n\n\n".join([*functions, "\n".join(numbers), self._main()])
+        used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
+        groups = ("\n".join(line for name, line in g.items() if name in used) for g in _IMPORTS)
+        return "\n\n".join(filter(None, [self._heading(), *groups])) + f"\n\n\n{body}\n"
+
+    def matrix(self, name: str, value: Matrix) -> str:
+        if value.size > INLINE_NUMBERS and self._stem is not None:
+            self.arrays[key := self.names[name]] = value
+            return self.table(f'saved["{key}"]')
+        rows = [re.sub(r"\.0\b", "", str(row)) for row in value.tolist()]
+        if len(line := ", ".join(rows)) < WIDTH - 35:
+            return self.table(f"[{line}]")
+        # Short rows share a line, and are never split.
+        whole = (row.replace(" ", "\0") if len(row) < WIDTH - 5 else row for row in rows)
+        lines = textwrap.wrap(", ".join(whole) + ",", WIDTH - 4, break_on_hyphens=False)
+        return self.table("[\n" + indented(lines).replace("\0", " ") + "\n]")
+
+    def as_typed(self, q: Quantity) -> str:
+        """The source of a value, with its rows as the problem file has them."""
+        value = self.values[q.name]
+        if self.problem.transposed(q):
+            return f"{self.matrix(q.name, value.T)}.T"
+        return self.matrix(q.name, value)
+
+    def as_shown(self, q: Quantity, source: str) -> str:
+        """The source of a matrix, in the shape that `explain` gives to this quantity."""
+        return source + (
+            ("[0, 0]", "[0]")[q.rank] if q.rank < 2 else ".T" * self.problem.transposed(q)
+        )
+
+    def _heading(self) -> str:
+        problem, network = self.problem, self.problem.network
+        model = f"A {'-'.join(map(str, network.sizes))} network" if network else "A model"
+        usage = ["Usage: python THIS_FILE [STEPS]"] * self.learns
+        rows = ["Every quantity is a matrix" + (", with a row per sample." if network else ".")]
+        docstring = "\n".join(
+            [f'"""{model} in {self.library}, written by chalkgrad.\n', *rows, *usage, '"""']
+        )
+        notes = [problem.title, problem.credit]
+        if problem.samples and problem.samples.classes:
+            notes.append(f"The classes, in output order: {', '.join(problem.samples.classes)}")
+        return "\n".join([docstring, *map(comment, filter(None, notes))])
+
+    def _scaling(self) -> Iterator[str]:
+        if not (samples := self.problem.samples):
+            return
+        names, inputs = list(samples.given.columns), []
+        for feature in samples.features:
+            term = " * ".join(f"rows[:, {k}]" for k in feature.factors)
+            term = f"np.sin({term})" if feature.sine else term
+            if scale := samples.scales.get(feature.name):
+                term = tidy(f"({term} - {float(scale.centre)!r}) / {float(scale.spread)!r}")
+            inputs.append(f"    {term},  {comment(feature.name)}")
+        features = [feature.name for feature in samples.features]
+        if features != names or samples.scales.keys() & set(features):
+            yield function(
+                "encode(rows)",
+                "The network's inputs, from rows of the table's own columns.",
+                [
+                    comment(f"The columns: {', '.join(names)}"),
+                    "rows = np.array(rows, float)",
+                    "matrix = np.column_stack([",
+                    *inputs,
+                    "])",
+                    f"return {self.table('matrix')}",
+                ],
+            )
+        if samples.scales.keys() & samples.given.targets.keys():
+            scales = [samples.scales.get(name) for name in samples.given.targets]
+            spreads = self.table(str([float(s.spread) if s else 1.0 for s in scales]))
+            centres = self.table(str([float(s.centre) if s else 0.0 for s in scales]))
+            body = [f"return y_hat * {spreads} + {centres}"]
+            yield function("decode(y_hat)", "The outputs, in the units of the targets.", body)
+
+    def _batch(self) -> str:
+        whole = self.problem.schedule.per_epoch == 1
+        return ", ".join(name.upper() + ("" if whole else "[rows]") for name in self.tables)
+
+    def _training(self) -> Iterator[str]:
+        schedule, done = self.problem.schedule, self.problem.steps_done
+        if not self.learns:
+            return
+        call = f"update({', '.join(filter(None, [self._batch(), 'step']))})"
+        pick = ["    rows = batch(step)"] * (schedule.per_epoch > 1)
+        body = [
+            f"for step in range({done + 1}, {done + 1} + steps):",
+            *pick,
+            f"    yield step, {call}",
+        ]
+        yield function("train(steps)", "Yields the number of each update, and its loss.", body)
+        if schedule.per_epoch == 1:
+            return
+        numbers = {"count": schedule.count, "size": schedule.batch_size, "seed": schedule.seed}
+        numbers |= {"per_epoch": schedule.per_epoch, "purpose": int(randomness.Purpose.SHUFFLE)}
+        yield template("shuffled" if schedule.shuffle else "in_order", numbers)
+        if schedule.shuffle:
+            for formula in (randomness.mix, randomness.stream_key, randomness.draw_below):
+                yield inspect.getsource(formula).strip()
+            yield f"MASK, GAMMA = {randomness.MASK:#x}, {randomness.GAMMA:#x}"
+
+    def _main(self) -> str:
+        if self.learns:
+            return template("training", {"steps": self.steps})
+        rows = self.problem.schedule.rows(self.problem.steps_done + 1)
+        pick = [f"rows = {list(rows)}"] * (self.problem.schedule.per_epoch > 1)
+        if self.problem.backward:
+            show = [
+                f"for name, value in gradients({self._batch()}).items():",
+                '    print(name, "=", value.tolist())',
+            ]
+        else:
+            show = [f'print("y_hat =", predict({self._batch()}).tolist())']
+        return 'if __name__ == "__main__":\n' + indented([*pick, *show])
+
+
+_IMPORTS = (
+    {
+        "math": "import math",
+        "sys": "import sys",
+        "lru_cache": "from functools import lru_cache",
+        "Path": "from pathlib import Path",
+    },
+    {
+        "np": "import numpy as np",
+        "torch": "import torch",
+        "F": "import torch.nn.functional as F",
+        "nn": "from torch import nn",
+    },
+)
+
+
+def template(name: str, values: Mapping[str, object]) -> str:
+    text = files("chalkgrad.interop").joinpath(f"templates/{name}.txt").read_text("utf-8")
+    return Template(text).substitute(values).strip()
+
+
+def comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text)
+
+
+def tidy(source: str) -> str:
+    """An expression without needless brackets, and with whole numbers as a person writes them."""
+    tidied = ast.unparse(ast.parse(source))
+    return re.sub(r"(?<=\*\* )(\d+)\.0\b", r"\1", tidied)
+
+
+def indented(lines: Iterable[str]) -> str:
+    return textwrap.indent("\n".join(lines), "    ")
+
+
+def function(head: str, summary: str, body: Iterable[str]) -> str:
+    return f"def {head}:\n" + indented([f'"""{summary}"""', *body])
+
+
+def dictionary(entries: Mapping[str, str]) -> str:
+    items = [f"{json.dumps(key)}: {value}" for key, value in entries.items()]
+    line = "{" + ", ".join(items) + "}"
+    return (
+        line if len(line) < WIDTH - 12 else "{\n" + indented(f"{item}," for item in items) + "\n}"
+    )

@@ -1,0 +1,120 @@
+"""A layered problem as a PyTorch program, with an `nn.Sequential`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Expr, Quantity
+from chalkgrad.interop import torch_names
+from chalkgrad.interop.script import function, indented, template, tidy
+from chalkgrad.interop.torch_script import TorchScript, arguments_of
+from chalkgrad.problem.network import Layer
+
+
+class SequentialScript(TorchScript):
+    """Layers become an `nn.Sequential`."""
+
+    def functions(self) -> Iterator[str]:
+        assert self.problem.network
+        self._modules: list[str] = []
+        self._places: dict[int, str] = {}
+        self._formulas: list[str] = []
+        for layer in self.problem.network.layers:
+            self._places[layer.number] = f"model[{len(self._modules)}]"
+            bias = ", bias=False" * (layer.bias == "none")
+            self._modules += [
+                f"nn.Linear({layer.inputs}, {layer.size}{bias})",
+                *self._module(layer),
+            ]
+        yield from [template("formula", {}), *self._formulas] if self._formulas else ()
+        yield from super().functions()
+
+    def _module(self, layer: Layer) -> Iterator[str]:
+        activation = layer.activation
+        if known := torch_names.ACTIVATIONS.get(activation.name):
+            yield f"nn.{known.module}({', '.join(arguments_of(known, activation.options))})"
+        elif activation.name != "linear":
+            z, name = Quantity("z", (self.printer.rows, layer.size)), f"f{layer.number}"
+            *working, (_, last) = self._statements(activation(z))
+            body = [*(f"{k} = {v}" for k, v in working), f"return {last}"]
+            self._formulas.append(
+                function(f"{name}(z)", f"The activation of layer {layer.number}.", body)
+            )
+            yield f"Formula({name})"
+
+    def _statements(self, x: Expr) -> list[tuple[str, str]]:
+        step = Step(Quantity("L", x.shape), x, "forward", "formula")
+        return [(name, tidy(source)) for name, source in self.printer.statements(step)]
+
+    def predict(self) -> str:
+        return function(
+            "predict(x)", "The forward pass.", ["with torch.no_grad():", "    return model(x)"]
+        )
+
+    def objective(self) -> list[str]:
+        assert self.problem.network
+        layers, objective, loss = (
+            self.problem.network.layers,
+            self.problem.objective,
+            self.derivation.loss,
+        )
+        if not loss:
+            return ["return (upstream * model(x)).sum()"]
+        if (
+            objective.loss.partner == layers[-1].activation.name
+            and objective.loss.name in _FROM_LOGITS
+        ):
+            body = [f"z = model[:-1](x)  # this loss applies the {objective.loss.partner} itself"]
+            body.append(f'L = F.{_FROM_LOGITS[objective.loss.name]}(z, y, reduction="sum")')
+        else:
+            p, y = self.derivation.output, self.derivation.quantities.get("y")
+            body = ["y_hat = model(x)"]
+            body += [f"{k} = {v}" for k, v in self._statements(objective.loss(p, y))]
+            body[-1] = re.sub(
+                r"\.sum\(\(0, 1\), keepdim=True\)|\.sum\(\)\.reshape\(1, 1\)", ".sum()", body[-1]
+            )
+        terms = ["L / len(x)" if objective.reduction == "mean" else "L"]
+        weights = ", ".join(f"{self._places[layer.number]}.weight" for layer in layers)
+        body += [f"weights = [{weights}]"] * bool(objective.l2 or objective.l1)
+        terms += [f"{float(objective.l2)!r} / 2 * sum((W**2).sum() for W in weights)"] * bool(
+            objective.l2
+        )
+        terms += [f"{float(objective.l1)!r} * sum(W.abs().sum() for W in weights)"] * bool(
+            objective.l1
+        )
+        return [*body, f"return {' + '.join(terms)}"]
+
+    def tensors(self, q: Quantity) -> dict[str, tuple[str, Any]]:
+        assert self.problem.network
+        assert q.layer
+        layer, place = self.problem.network.layers[q.layer - 1], self._places[q.layer]
+        if q != layer.W:
+            return {q.name: (f"{place}.bias", lambda b: b[0])}
+        if not layer.bias_inside:
+            return {q.name: (f"{place}.weight", np.transpose)}
+        return {
+            q.name: (f"{place}.weight", lambda W: np.delete(W, layer.bias_row, axis=0).T),
+            layer.b.name: (f"{place}.bias", lambda W: W[layer.bias_row]),
+        }
+
+    def tensor_as_shown(self, name: str, source: str) -> str:
+        assert self.problem.network
+        matrices = [layer.W.name for layer in self.problem.network.layers]
+        return source + ".T" * (name in matrices and self.problem.layout == "xW")
+
+    def model(self) -> Iterator[str]:
+        yield (
+            "model = nn.Sequential(\n" + indented(f"{module}," for module in self._modules) + "\n)"
+        )
+        for q in self.problem.parameters:
+            for name, (source, cut) in self.tensors(q).items():
+                yield f"{source}.data = {self.matrix(name, cut(self.values[q.name]))}"
+
+
+_FROM_LOGITS = {
+    "cross-entropy": "cross_entropy",
+    "binary-cross-entropy": "binary_cross_entropy_with_logits",
+}

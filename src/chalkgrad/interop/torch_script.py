@@ -1,0 +1,202 @@
+"""A problem as a PyTorch program: the forward pass is printed, and autograd does the rest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from chalkgrad.calculus.expressions import Call, Expr, Op, Quantity
+from chalkgrad.calculus.optimizers import OPTIMIZERS
+from chalkgrad.interop import torch_names
+from chalkgrad.interop.numpy_script import NumpyScript
+from chalkgrad.interop.script import AnyBatchPrinter, dictionary, function
+
+_FORMS = {
+    "if": "torch.where({} > {}, {}, {})",
+    "normal-cdf": "torch.special.ndtr({})",
+    "normal-pdf": "(torch.exp(-{} ** 2 / 2) / math.sqrt(2 * math.pi))",
+    "max": "torch.maximum({}, {})",
+    "min": "torch.minimum({}, {})",
+}
+_OPERATORS = ("add", "sub", "mul", "div", "pow", "neg")
+
+
+class TorchPrinter(AnyBatchPrinter):
+    """A function with a kink is printed by its name, so that autograd takes the same side of it."""
+
+    def _parts(self, x: Expr) -> Sequence[Expr]:
+        named = isinstance(x, Call) and (x.name == "hinge" or _activation(x))
+        return x.operands if named else super()._parts(x)
+
+    def _filled(self, number: str) -> str:
+        return f"torch.full((1, 1), {number})"
+
+    def _form(self, x: Expr) -> str:
+        if isinstance(x, Call) and x.name == "hinge":
+            p, y = map(self._matrix, x.args)
+            return f"torch.relu(1 - {y} * {p}).sum().reshape(1, 1)"
+        if isinstance(x, Call) and (known := _activation(x)):
+            options = arguments_of(known, _slope(x))
+            return f"{known.function}({', '.join([self._matrix(x.args[0]), *options])})"
+        if isinstance(x, Op) and x.name in _FORMS:
+            return _FORMS[x.name].format(*map(self._matrix, x.args))
+        if isinstance(x, Op) and len(x.args) == 1 and x.name not in (*_OPERATORS, *_ARRAYS):
+            return f"torch.{x.name}({self._matrix(x.args[0])})"
+        return super()._form(x)
+
+    def _array(self, x: Op, args: list[str]) -> str:
+        if x.name in ("sum", "largest"):
+            axes = "(0, 1)" if x.shape == (1, 1) else x.shape.index(1)
+            return f"{args[0]}.{'sum' if x.name == 'sum' else 'amax'}({axes}, keepdim=True)"
+        if x.name == "spread":
+            return f"({args[0]} + 0 * z)" if self.rows else f"{args[0]}.expand{x.shape}"
+        if x.name == "gather":
+            pool = ", ".join(f"{arg}.ravel()" for arg in args)
+            return f"torch.cat([{pool}, torch.zeros(1)])[{list(x.indices)}].reshape{x.shape}"
+        if x.name == "first-largest":
+            return f"F.one_hot({args[0]}.argmax(1), {x.shape[1]})"
+        return super()._array(x, args)
+
+
+_ARRAYS = ("transpose", "sum", "largest", "spread", "gather", "first-largest")
+
+
+def _activation(call: Call) -> torch_names.TorchActivation | None:
+    return (
+        torch_names.ACTIVATIONS.get(call.name) if call.kind in ("activation", "softmax") else None
+    )
+
+
+def _slope(call: Call) -> dict[str, Any]:
+    """The one option of an activation, which its derivative holds."""
+    below = call.derivative.operands[-1] if call.name == "leaky-relu" and call.derivative else None
+    return {"slope": getattr(below, "value", None)}
+
+
+def arguments_of(known: torch_names.TorchActivation, ours: Mapping[str, Any]) -> list[str]:
+    options = {theirs: float(ours[name]) for theirs, name in known.options.items()}
+    return [f"{name}={value!r}" for name, value in {**options, **known.passed}.items()]
+
+
+class TorchScript(NumpyScript):
+    """With equations of its own, a problem keeps their names."""
+
+    library = "PyTorch"
+    printer_type = TorchPrinter
+
+    def table(self, source: str) -> str:
+        return f"torch.tensor({source}, dtype=float)"
+
+    def functions(self) -> Iterator[str]:
+        yield self.predict()
+        if self.problem.backward:
+            summary = (
+                "The loss." if self.derivation.loss else "Its gradient by the output is `upstream`."
+            )
+            yield function(f"objective({self.arguments})", summary, self.objective())
+            yield self._update() if self.learns else self._gradients()
+        yield self.parameters()
+
+    def objective(self) -> list[str]:
+        if loss := self.derivation.loss:
+            return [*self.lines([loss]), f"return {self.names[loss.name]}.sum()"]
+        last = self.derivation.phase("forward")[-1].target
+        return [
+            *self.lines([last]),
+            f"return ({self.names['upstream']} * {self.names[last.name]}).sum()",
+        ]
+
+    def tensors(self, q: Quantity) -> dict[str, tuple[str, Any]]:
+        """The tensors that hold a parameter, by name: their source, and how each is cut from it."""
+        return {q.name: (self.names[q.name], lambda value: value)}
+
+    def numbers(self) -> Iterator[str]:
+        yield "torch.set_default_dtype(torch.float64)"
+        yield from self.model()
+        if self.learns:
+            yield from self._optimizer()
+
+    def model(self) -> Iterator[str]:
+        for q in self.derivation.givens:
+            if q.name in self.values and q.kind != "state":
+                varied = q in (self.problem.parameters if self.learns else self.varied)
+                yield f"{self.names[q.name]} = {self.as_typed(q)}" + ".requires_grad_()" * varied
+
+    def _update(self) -> str:
+        body = [
+            "optimizer.zero_grad()",
+            f"loss = objective({self.arguments})",
+            "loss.backward()",
+            "optimizer.step()",
+        ]
+        body += ["return loss.item()"] if self.derivation.loss else []
+        return function(
+            f"update({', '.join([*self.tables, 'step'])})", "One step of training.", body
+        )
+
+    def _gradients(self) -> str:
+        loss = self.derivation.loss
+        body = [f"loss = objective({self.arguments})"]
+        shown = {loss.name: "loss"} if loss else {}
+        held = {name: source for q in self.varied for name, (source, _) in self.tensors(q).items()}
+        body.append(
+            f"value = torch.autograd.grad(loss, [{', '.join(held.values())}], materialize_grads=True)"
+        )
+        for k, name in enumerate(held):
+            shown[f"d{loss.name if loss else 'L'}/d{name}"] = self.tensor_as_shown(
+                name, f"value[{k}]"
+            )
+        return function(
+            f"gradients({self.arguments})",
+            "Backpropagation.",
+            [*body, f"return {dictionary(shown)}"],
+        )
+
+    def tensor_as_shown(self, name: str, source: str) -> str:
+        return self.as_shown(self.derivation.quantities[name], source)
+
+    def parameters(self) -> str:
+        shown = {
+            name: self.tensor_as_shown(name, source)
+            for q in self.problem.parameters
+            for name, (source, _) in self.tensors(q).items()
+        }
+        return function(
+            "parameters()",
+            "By the names that chalkgrad gives them.",
+            [f"return {dictionary(shown)}"],
+        )
+
+    def _optimizer(self) -> Iterator[str]:
+        problem, optimizer = self.problem, self.problem.optimizer
+        if not (known := torch_names.OPTIMIZERS.get(optimizer.name)):
+            raise problem.error(f"torch.optim has no {optimizer.name}. Export to numpy instead.")
+        moving = [
+            (q, name, source, cut)
+            for q in problem.parameters
+            for name, (source, cut) in self.tensors(q).items()
+            if not {q.name, name} & problem.frozen
+        ]
+        everything = problem.network and not problem.frozen
+        tensors = "model.parameters()" if everything else f"[{', '.join(m[2] for m in moving)}]"
+        usual = OPTIMIZERS[optimizer.name].options
+        options = [f"{k}={_plain(v)!r}" for k, v in optimizer.options.items() if v != usual[k]]
+        yield f"optimizer = torch.optim.{known.name}({', '.join([tensors, 'lr=learning_rate', *options])})"
+        state = [q for q in self.derivation.givens if q.kind == "state"]
+        if not problem.steps_done and all(
+            (self.values[s.name] == optimizer.starting_state()).all() for s in state
+        ):
+            return
+        for q, name, source, cut in moving if state else ():
+            kept = {
+                known.state[s.stem]: self.matrix(f"{s.stem}_{name}", cut(self.values[s.name]))
+                for s in state
+                if s.of == q
+            }
+            count = {"step": f"torch.tensor({float(problem.steps_done)})"}
+            yield f"optimizer.state[{source}] = {dictionary(count | kept)}"
+
+
+def _plain(option: Any) -> Any:
+    if isinstance(option, tuple):
+        return tuple(map(float, option))
+    return float(option) if isinstance(option, Fraction) else option

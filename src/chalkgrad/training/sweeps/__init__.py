@@ -1,0 +1,1 @@
+"""Many copies of one problem, trained at once."""

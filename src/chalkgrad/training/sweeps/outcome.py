@@ -1,0 +1,122 @@
+"""What a sweep found, in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.errors import counted
+from chalkgrad.problem.problem import Problem
+from chalkgrad.training.sweeps.plan import Columns, Plan
+
+RATES_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    problem: Problem
+    plan: Plan
+    steps: int
+    target_loss: float | None
+    columns: Columns
+
+    @cached_property
+    def losses(self) -> NDArray[np.float64]:
+        """In the shape of the plan. A run that diverged is worse than any other."""
+        losses = np.where(self.columns["diverged"], np.inf, self.columns["loss"])
+        return losses.reshape(self.plan.shape)
+
+    @cached_property
+    def learnt(self) -> NDArray[np.bool_] | None:
+        """Which runs met the `goal`, if there is one."""
+        if self.target_loss is not None:
+            return self.losses <= self.target_loss
+        if "accuracy" in self.columns:
+            return np.asarray(self.columns["accuracy"] == 1).reshape(self.plan.shape)
+        return None
+
+    @property
+    def goal(self) -> str:
+        if self.target_loss is None:
+            return "put every training row in its class"
+        return f"ended with a loss of at most {self.target_loss:g}"
+
+    @property
+    def size(self) -> str:
+        return f"{counted(len(self.plan), 'run')} of {counted(self.steps, 'step')}"
+
+    @property
+    def best(self) -> int:
+        """The run with the lowest loss, counted from 0."""
+        return int(self.losses.argmin())
+
+    def summary(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        diverged = self.columns["diverged"]
+        redrawn = ", with the starting weights drawn from the seed" * ("redraw" in self.columns)
+        yield f"{self.size}{redrawn}."
+        if self.learnt is not None:
+            yield f"{share(self.learnt)} {self.goal}."
+        if diverged.any():
+            yield f"{share(diverged)} diverged." + " Lower the learning rate." * bool(
+                diverged.all()
+            )
+        if diverged.all():
+            return
+        for name, column in self.columns.items():
+            if name.endswith(("loss", "accuracy")) and name not in self._varied():
+                form = "{:.4g}" if name.endswith("loss") else "{:.1%}"
+                low, middle, high = map(form.format, np.quantile(column[~diverged], [0, 0.5, 1]))
+                title = name.replace("held_out_", "held-out ").capitalize()
+                yield f"{title}: median {middle}, from {low} to {high}."
+        settings = ", ".join(f"{name} = {self._setting(name)}" for name in self._varied())
+        yield f"The lowest loss is that of run {self.best + 1}: {settings}."
+        if 1 < len(self.plan.rates) <= RATES_LISTED:
+            yield ""
+            yield from self._by_rate()
+
+    def _varied(self) -> list[str]:
+        return ["seed", "learning_rate", *(axis.label for axis in self.plan.axes)]
+
+    def _setting(self, name: str) -> str:
+        value = self.columns[name][self.best].item()
+        return str(value) if name == "seed" else f"{value:g}"
+
+    def _by_rate(self) -> Iterator[str]:
+        rows = [
+            ["Learning rate", "Median loss", "Diverged"] + ["Learnt"] * (self.learnt is not None)
+        ]
+        for k, rate in enumerate(self.plan.rates):
+            middle = median(self.losses[k].ravel())
+            shares = [np.isinf(self.losses[k]), *([] if self.learnt is None else [self.learnt[k]])]
+            loss = f"{middle:.4g}" if np.isfinite(middle) else "diverged"
+            rows.append([f"{rate:g}", loss, *map(percent, shares)])
+        for row in rows:
+            yield "  ".join(cell.rjust(len(head)) for cell, head in zip(row, rows[0], strict=True))
+
+
+def median(losses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Over the first axis."""
+    return np.asarray(np.median(losses, axis=0))
+
+
+def percent(flags: NDArray[np.bool_]) -> str:
+    """Only none is 0%, and only all is 100%."""
+    part = float(flags.mean())
+    return (
+        f"{part:.0%}"
+        if part in (0, 1)
+        else "<0.1%"
+        if part < 0.001
+        else ">99.9%"
+        if part > 0.999
+        else f"{part:.1%}"
+    )
+
+
+def share(flags: NDArray[np.bool_]) -> str:
+    return f"{flags.sum():,} ({percent(flags)})"

@@ -1,0 +1,106 @@
+"""Which runs a sweep has, and where each of them starts."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.optimizers import LEARNING_RATE
+from chalkgrad.problem import fields
+from chalkgrad.problem.layers import read_layers
+from chalkgrad.problem.network import Layer
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.writing import with_values
+from chalkgrad.randomness import Purpose, draw_below, stream_key
+from chalkgrad.training.numpy_program import Values
+
+Columns = dict[str, NDArray[Any]]
+"""A table with a row per run."""
+
+
+class Axis(NamedTuple):
+    """One starting value that the grid varies."""
+
+    label: str
+    """As a user types it, such as `W1[2,1]`."""
+    parameter: str
+    index: tuple[int, int]
+    points: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Every combination is a run. The learning rate changes slowest, and the last axis fastest."""
+
+    rates: NDArray[np.float64]
+    seeds: NDArray[np.uint64]
+    axes: tuple[Axis, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rates), len(self.seeds), *(len(axis.points) for axis in self.axes)
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def columns(self, runs: range) -> Columns:
+        rate, seed, *grid = np.unravel_index(np.arange(runs.start, runs.stop), self.shape)
+        points = {axis.label: axis.points[k] for axis, k in zip(self.axes, grid, strict=True)}
+        return {"seed": self.seeds[seed], "learning_rate": self.rates[rate], **points}
+
+
+def drawn_parameters(problem: Problem) -> set[str]:
+    """Those whose starting values come from the seed."""
+    if not problem.network:
+        return set()
+    if fields.flag(problem.keys.get("redraw", False), "redraw"):
+        return {q.name for q in problem.parameters}
+    specs = read_layers(problem.keys["layers"], problem.layout)
+    return {
+        q.name
+        for layer, spec in zip(problem.network.layers, specs, strict=True)
+        for q, given in zip(layer.parameters, (spec.W, spec.b), strict=False)
+        if layer.drawn and given is None
+    }
+
+
+def starts(
+    problem: Problem, shared: Values, drawn: set[str], axes: tuple[Axis, ...], runs: Columns
+) -> Values:
+    """The starting values of some runs: stacks where they differ, and otherwise `shared`."""
+    values = shared | {LEARNING_RATE.name: runs["learning_rate"][:, None, None]}
+    for layer in problem.network.layers if problem.network else ():
+        if layer.W.name in drawn:
+            values |= {k: v for k, v in _random_values(layer, runs["seed"]).items() if k in drawn}
+    for axis in axes:
+        matrix = values[axis.parameter]
+        stack = np.array(np.broadcast_to(matrix, (len(runs["seed"]), *matrix.shape[-2:])))
+        stack[:, *axis.index] = runs[axis.label]
+        values[axis.parameter] = stack
+    return values
+
+
+def _random_values(layer: Layer, seeds: Any) -> Values:
+    """`Layer.random_values`, for many seeds at once."""
+    (reach, scale), values, first = layer.random_grid, {}, 1
+    keys: Any = stream_key(seeds, Purpose.WEIGHTS, layer.number - 1)
+    for q in layer.parameters:
+        draws: Any = np.arange(first, first := first + math.prod(q.shape), dtype=np.uint64)
+        picks: Any = draw_below(keys[:, None, None], draws.reshape(q.shape), 2 * reach + 1)
+        values[q.name] = (picks.astype(np.int64) - reach) / scale
+    return values
+
+
+def problem_of(problem: Problem, axes: tuple[Axis, ...], run: Mapping[str, Any]) -> Problem:
+    """One run, as a problem that `train` takes."""
+    problem = problem.replace(seed=int(run["seed"]), learning_rate=float(run["learning_rate"]))
+    values = dict(problem.values)
+    for axis in axes:
+        rows = [list(row) for row in values[axis.parameter].rows()]
+        rows[axis.index[0]][axis.index[1]] = fields.number(run[axis.label], axis.label)
+        values[axis.parameter] = Array.of(rows)
+    return with_values(problem, values) if axes else problem
