@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.evaluate import Values
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking.variants import Variant
@@ -89,6 +90,8 @@ class Sheet:
 @dataclass(frozen=True)
 class Cause:
     variant: Variant
+    taken: Step | None
+    """The step as the learner took it. None if the fault is in the writing alone."""
     step: int
     """The update in which it was first made."""
     hidden: bool

@@ -12,8 +12,20 @@ ENTRIES = 200_000
 STEPS = 1_000
 """Updates that the work may reach."""
 
-WORK = 3_000_000
+WORK = 200_000
 """Multiplications by a weight in one forward pass of all those updates together."""
 
 SEARCH = 1_500_000
 """Operations spent on the causes of one sheet's wrong values. Past it, values are still judged."""
+
+MACROS = 200
+"""LaTeX commands that the notes define."""
+
+MACRO = 2_000
+"""Characters in the body or in an argument of one of them."""
+
+MACRO_DEPTH = 4
+"""Such commands inside one another."""
+
+NAME = 200
+"""Characters in the name of a quantity."""

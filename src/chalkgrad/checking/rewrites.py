@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from chalkgrad.calculus.activations import ACTIVATIONS
 from chalkgrad.calculus.algebra import times
-from chalkgrad.calculus.derivation import Derivation, Step, is_parameter, plain_operand, terms
+from chalkgrad.calculus.derivation import Derivation, Step
 from chalkgrad.calculus.expressions import (
     Call,
     Const,
@@ -26,6 +26,7 @@ from chalkgrad.calculus.expressions import (
     walk,
 )
 from chalkgrad.calculus.optimizers import LEARNING_RATE
+from chalkgrad.calculus.roles import is_parameter, plain_operand, terms
 from chalkgrad.calculus.rules import derivative
 from chalkgrad.problem.objective import BATCH_MEAN
 
@@ -399,7 +400,7 @@ def bias_gradient_scaled(step: Step, _: Derivation) -> Forms:
     yield "bias", step.expression * step.target.base
     if h and h.shape in (delta.shape, (delta.shape[0], 1)):
         yield "input", total(delta * h, shape)
-    if _is_square(delta):
+    if _is_square(delta) and shape == (1, delta.shape[1]):
         yield "axis", row_totals(delta).T
     if shape[1] > 1:
         yield "all", spread(total(delta), shape)

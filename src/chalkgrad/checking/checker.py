@@ -1,0 +1,148 @@
+"""Reading and judging together, with the conventions and the problems that the work may mean."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.checking.answers import Answer, Judgement, Sheet, Written
+from chalkgrad.checking.judging import judge
+from chalkgrad.checking.reading import read, readings
+from chalkgrad.errors import InputError
+from chalkgrad.problem.problem import Problem
+
+MOST_BATCH_SIZES = 8
+_LIKELY_LOSSES = (
+    "half-squared",
+    "squared",
+    "mse",
+    "binary-cross-entropy",
+    "cross-entropy",
+    "absolute",
+)
+
+
+def check_text(
+    problem: Problem, text: str, *, typed: bool = False, places: int = 0
+) -> tuple[Sheet, Judgement]:
+    """`typed` is as for `read`, and `places` as for `judge`."""
+    best: tuple[tuple[int, int], Sheet, Judgement] | None = None
+    for sheet in readings(problem, text, typed=typed):
+        judgement = judge(problem, sheet.answers, places=places)
+        faults = len(sheet.unread), len(judgement.wrong)
+        if not best or faults < best[0]:
+            best = faults, sheet, judgement
+        if not judgement.wrong:
+            break
+    assert best
+    _, sheet, judgement = best
+    if not judgement.wrong:
+        return sheet, judgement
+    for remark, answers in _conventions(problem, sheet):
+        if _is_right(judge(problem, answers, causes=False)):
+            return replace(sheet, answers=answers, remarks=(*sheet.remarks, remark)), judge(
+                problem, answers, places=places
+            )
+    others = _other_problems(problem, sheet, text, typed)
+    return sheet, replace(judgement, remarks=(*judgement.remarks, *others))
+
+
+def _is_right(judgement: Judgement) -> bool:
+    worked = [
+        f
+        for f in judgement.findings
+        if f.verdict == "right"
+        and f.answer.quantity.kind not in ("input", "target", "parameter", "setting")
+    ]
+    return bool(worked) and not judgement.wrong
+
+
+def _negated(answer: Answer) -> Answer:
+    entries = {at: Written(-x.value, x.unit) for at, x in answer.entries.items()}
+    return replace(answer, entries=entries, scale=-answer.scale)
+
+
+def _turned(answer: Answer) -> Answer:
+    if answer.quantity.shape[0] != answer.quantity.shape[1]:
+        return replace(answer, shape="right")
+    return replace(answer, entries={(j, i): x for (i, j), x in answer.entries.items()})
+
+
+def _conventions(problem: Problem, sheet: Sheet) -> Iterator[tuple[str, tuple[Answer, ...]]]:
+    """Books differ on these. Work that keeps to one and reaches the right update is right."""
+
+    def error(a: Answer) -> bool:
+        return a.quantity.kind in ("gradient", "share") and a.quantity.base.kind != "parameter"
+
+    def gradient(a: Answer) -> bool:
+        return a.quantity.kind in ("gradient", "share") or (
+            a.quantity.kind == "working" and a.quantity.name.startswith("dL/")
+        )
+
+    def weights(a: Answer) -> bool:
+        return a.quantity.base.kind == "parameter" and a.quantity.rank == 2
+
+    def updates(chosen: Callable[[Answer], bool]) -> bool:
+        return any(
+            a.quantity.kind == "updated" and not a.change and a.entries and chosen(a)
+            for a in sheet.answers
+        )
+
+    opposite = "with the opposite sign, as some books have it, and the update is right."
+    table: list[tuple[bool, Callable[[Answer], bool], Callable[[Answer], Answer], str]] = [
+        (updates(bool), error, _negated, f"The errors δ are written {opposite}"),
+        (updates(bool), lambda a: error(a) and a.quantity.base.stem == "z", _negated, f"The errors δ are written {opposite}"),
+        (updates(bool), gradient, _negated, f"The gradients are written {opposite}"),
+        (updates(bool), lambda a: a.change, _negated, "Δ stands for what is subtracted from a parameter, and the update is right."),
+        (
+            updates(lambda a: weights(a) and 1 not in a.quantity.shape), weights, _turned,
+            "The weight matrices are written transposed, as some books have them, and the update is right.",
+        ),
+        (
+            problem.batched, lambda a: a.quantity.base.kind != "parameter", _turned,
+            "The samples are written as columns.",
+        ),
+    ]  # fmt: skip
+    for applies, chosen, change, remark in table:
+        answers = tuple(change(a) if chosen(a) else a for a in sheet.answers)
+        if applies and answers != sheet.answers:
+            yield remark, answers
+
+
+def _other_problems(problem: Problem, sheet: Sheet, text: str, typed: bool) -> Iterator[str]:
+    for key, value in _other_keys(problem):
+        try:
+            other = problem.replace(**{key: value})
+            same_shapes = (
+                key in ("loss", "reduction")
+                and other.derivation().quantities.keys() == problem.derivation().quantities.keys()
+            )
+            again = sheet if same_shapes else read(other, text, typed=typed)
+            if len(again.unread) <= len(sheet.unread) and _is_right(
+                judge(other, again.answers, causes=False)
+            ):
+                setting = f'{key} = "{value}"' if isinstance(value, str) else f"{key} = {value}"
+                yield f"The whole sheet is right for {setting}. If that is what was set, the problem file needs it."
+        except InputError:
+            continue  # that setting does not suit this network
+
+
+def _other_keys(problem: Problem) -> Iterator[tuple[str, Any]]:
+    if not problem.network:
+        return
+    yield "layout", "xW" if problem.layout == "Wx" else "Wx"
+    if problem.derivation().loss:
+        one_output = problem.network.sizes[-1] == 1
+        for name in LOSSES:
+            if (
+                name != problem.objective.loss.name
+                and name in _LIKELY_LOSSES
+                and not (one_output and name == "mse")
+            ):
+                yield "loss", name
+        if problem.batched:
+            yield "reduction", "sum" if problem.objective.reduction == "mean" else "mean"
+    count = problem.schedule.count
+    for size in dict.fromkeys([*range(1, min(count, MOST_BATCH_SIZES) + 1), count]):
+        if size != problem.schedule.batch_size:
+            yield "batch_size", size

@@ -1,0 +1,183 @@
+"""From statements to clauses: one name each, with the numbers that it is said to equal."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from chalkgrad.checking import grids
+from chalkgrad.checking.arithmetic import evaluate
+from chalkgrad.checking.grids import Grid, Symbolic, Unreadable
+from chalkgrad.checking.names import Meaning, Names, is_function, spelling
+from chalkgrad.checking.notes import Marker, Statement, outside_brackets
+
+_RELATION = re.compile("[=←]")
+_SEPARATOR = re.compile(r"(?:[,;]|\.(?=\s))\s*|\s+")
+_PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w(^'])|[<>≤∈]")
+_LOOSE = re.compile(
+    r":|\s(?:is|equals)\s|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
+)
+_DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
+_QUALIFIERS = {"grad": "grad ", "deriv": "grad ", "new": "new ", "updated": "new ", "change": "Δ"}
+MOST_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Clause:
+    line: int
+    label: str
+    meanings: tuple[Meaning, ...]
+    links: tuple[str, ...]
+    """The parts after the name, the last without any prose that follows it."""
+    assigned: bool = False
+    """As in `W ← …` or `W = W − …`."""
+
+
+@lru_cache(maxsize=1024)
+def value_of(text: str) -> Grid | Symbolic | Unreadable:
+    try:
+        return evaluate(text)
+    except (Symbolic, Unreadable) as error:
+        return error.with_traceback(None)
+
+
+def with_points(text: str) -> str | None:
+    """The text with its commas as decimal points, if they can be that."""
+    if re.search(r"\.[0-9]|[0-9],[0-9]+,[0-9]", text) or not _DECIMAL_COMMA.search(text):
+        return None
+    return _DECIMAL_COMMA.sub(".", text)
+
+
+def is_value(text: str) -> bool:
+    return isinstance(value_of(text), list)
+
+
+def clauses(items: Sequence[Statement | Marker], names: Names) -> Iterator[Clause | Marker]:
+    waiting: tuple[int, str] | None = None  # a name whose value may stand on the next line
+    for item in items:
+        before, waiting = waiting, None
+        if isinstance(item, Marker):
+            yield item
+            continue
+        text = item.text
+        cuts = list(outside_brackets(_RELATION, text))
+        if cuts:
+            ends = zip(
+                [0, *(c.end() for c in cuts)], [*(c.start() for c in cuts), len(text)], strict=True
+            )
+            yield from _chains([(start, text[start:end]) for start, end in ends], item, text, names)
+        elif "=" in text:  # inside brackets: "(so z1 = 0.1)", or one that is never closed
+            head, *links = re.split("=", text.rstrip(".").removesuffix(")"))
+            yield _clause(item.line, head.lstrip("("), links, names)
+        elif (
+            re.search("[0-9]", text)
+            and is_value(text)
+            and not re.fullmatch(r"\(?[0-9]+[.)]?", text)
+        ):
+            if before and item.line <= before[0] + 2:
+                yield _clause(before[0], before[1], [text], names)
+            elif item.alone and all(c.written for row in value_of(text) for c in row):  # type: ignore[union-attr]
+                yield Clause(item.line, "", (), (text,))
+        elif loose := _loose(item, text, names):
+            yield loose
+        elif named(text.rstrip(": "), names)[1] and (text.endswith(":") or names.meanings(text)):
+            waiting = item.line, text.rstrip(": ")
+
+
+def _loose(item: Statement, text: str, names: Names) -> Clause | None:
+    """`z1: 0.1`, `z1 is 0.1`, or what `print("z1", z1)` writes."""
+    for cut in list(outside_brackets(_LOOSE, text))[:MOST_WORDS]:
+        head, value = text[: cut.start()].strip(), text[cut.end() :].strip().removesuffix(".")
+        if head and re.search("[0-9]", value) and not isinstance(value_of(value), Symbolic):
+            clause = _clause(item.line, head, [value], names)
+            name_like = " " not in head and re.search(r"[^\W\d].*[0-9_/]", head)
+            if name_like or (clause.meanings and is_value(value)):
+                return clause
+    return None
+
+
+def _chains(
+    parts: list[tuple[int, str]], item: Statement, text: str, names: Names
+) -> Iterator[Clause]:
+    """`a = 1, b = 2` is two chains."""
+    line, counted, head, links = item.line, 0, parts[0][1], list[str]()
+    arrow = text[parts[1][0] - 1] == "←"
+    for k, (start, part) in enumerate(parts[1:], 1):
+        cut = _next_name(part, head, names) if k < len(parts) - 1 else None
+        links.append(part[: cut[0]] if cut else part)
+        if cut or k == len(parts) - 1:
+            clause = _clause(line, head, links, names)
+            yield replace(clause, assigned=True) if arrow else clause
+        if cut:
+            line += text.count("\n", counted, counted := start + cut[1])
+            head, links, arrow = part[cut[1] :], [], text[parts[k + 1][0] - 1] == "←"
+
+
+def _next_name(part: str, head: str, names: Names) -> tuple[int, int] | None:
+    """Where a value ends, and where the name of the next chain starts."""
+    cuts = [
+        c
+        for c in outside_brackets(_SEPARATOR, part)
+        if part[: c.start()].strip() and c.end() < len(part)
+    ]
+    for cut in reversed(cuts[-MOST_WORDS:]):
+        value, rest = part[: cut.start()], part[cut.end() :].strip()
+        if not re.match(r"[^\W\d]|[{∂∇]", rest) or is_value(rest):
+            continue
+        meanings = named(rest, names)[1]
+        if cut[0].strip() and (meanings or spelling(rest)):
+            return cut.span()
+        if meanings and is_value(value) and re.search(r"[\])0-9]$", value):
+            steps = (names.derivation.step_of.get(m.quantity.name) for m in named(head, names)[1])
+            factor = names.meanings(rest) and (
+                "{" in part
+                or any(s and meanings[0].quantity.name in {q.name for q in s.reads} for s in steps)
+            )
+            if not factor:
+                return cut.span()
+    return None
+
+
+def named(head: str, names: Names) -> tuple[str, tuple[Meaning, ...]]:
+    """The name at the end of some prose, and what it can mean."""
+    head = head.strip()
+    if meanings := names.meanings(head):
+        return head, meanings
+    for space in list(re.finditer(r"\s+|(?<=[:,;])", head))[-MOST_WORDS:]:
+        prose, name = head[: space.start()], head[space.end() :]
+        leads = re.search(r"(?:[^\W\d_]{2}|[:.,;>]|^\(?\w\)|^[-*•+])$", prose[-40:])
+        if leads and names.meanings(name):
+            said = [mark for word, mark in _QUALIFIERS.items() if word in prose[-40:].lower()]
+            parameter = names.meanings(name)[0].quantity.kind == "parameter"
+            if said and parameter:
+                return head, names.meanings(said[0] + name)
+            return name, names.meanings(name)
+    if (aside := re.fullmatch(r"(.+?)\s+\([^\W\d][\w ]*\)", head[:200])) and names.meanings(
+        aside[1]
+    ):
+        return aside[1], names.meanings(aside[1])
+    return head, ()
+
+
+def _clause(line: int, head: str, parts: list[str], names: Names) -> Clause:
+    links = [part.strip() for part in parts if part.strip()]
+    label, meanings = named(head, names)
+    if not meanings and links[1:] and names.meanings(links[0]) and not is_value(head):
+        label, meanings = links[0], names.meanings(links.pop(0))
+    if links:
+        links[-1] = _without_prose(links[-1], names)
+    again = bool(links) and re.match(re.escape(label) + r"\s*[-+]", links[0]) is not None
+    return Clause(line, label, meanings, tuple(links), again)
+
+
+def _without_prose(link: str, names: Names) -> str:
+    link = re.sub(r"^(?:about|approximately|approx\.?|roughly)\s+", "", link).rstrip(",;:! \n")
+    for match in outside_brackets(_PROSE, link) if not is_value(link) else ():
+        word, value = (match[1] or "").lower(), link[: match.start()].rstrip(",;:-( ")
+        after_sign = value[-1:] in "+*/·×⊙^"
+        if not (after_sign or word in grids.FUNCTIONS or is_function(word)) and (
+            word not in names.words or match[0][0] in ",;"
+        ):
+            link = value
+            break
+    return re.sub(r"(?<=[^0-9.])\.$|(?<=[0-9])\.$", "", link).strip()

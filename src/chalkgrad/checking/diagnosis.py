@@ -1,0 +1,173 @@
+"""Finding the mistakes that explain a wrong answer, at its own step or at one left unwritten."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from chalkgrad.checking import limits
+from chalkgrad.checking.answers import Cause, Index
+from chalkgrad.checking.mistakes import MISTAKES
+from chalkgrad.checking.rounding import Claim
+from chalkgrad.checking.trace import Key, Made, Trace, centres, span_at
+from chalkgrad.checking.variants import slips, variants
+
+WITNESSES = 24
+"""So many of the answers before and after a wrong one are asked about each cause."""
+RULE_CHANCE, SLIP_CHANCE, HIDDEN_SLIP_CHANCE = 0.2, 0.1, 0.03
+"""A cause is named only if so good a fit is less likely than this to be a coincidence."""
+MOST_HIDDEN_ENTRIES = 150
+
+_RANKS = {name: rank for rank, name in enumerate(MISTAKES)}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    made: Made
+    trace: Trace
+    key: Key
+    """Where it was made."""
+    hidden: bool
+    support: int
+    """How many of the later answers it predicts."""
+
+    @property
+    def rank(self) -> tuple[int, bool, int, bool, int]:
+        variant = self.made.variant
+        slip = variant.index is not None
+        return (
+            -self.support,
+            slip,
+            _RANKS[variant.mistake.id],
+            self.hidden,
+            -len(variant.changes) if self.support else 0,
+        )
+
+    def cause(self, unit: float) -> Cause:
+        step = self.trace.step(self.key)
+        assert step
+        values = self.trace.operands(self.key, unit, step)
+        if right := self.trace.course.step(self.key):
+            values |= self.trace.operands(self.key, unit, right)
+        values[self.key.name] = self.trace.result(self.key, unit, step)
+        numbers = {name: centres(value) for name, value in values.items()}
+        return Cause(self.made.variant, step, self.key.step, self.hidden, numbers)
+
+
+class Diagnosis:
+    """Of one wrong answer. `earlier` are the answers that fit `trace`; `later` are not yet judged."""
+
+    def __init__(
+        self, claim: Claim, trace: Trace, earlier: Sequence[Claim], later: Sequence[Claim]
+    ) -> None:
+        self.claim, self.trace, self.course = claim, trace, trace.course
+        self.earlier, self.later = earlier[-WITNESSES:], later[:WITNESSES]
+        self.step = self.course.step(claim.key)
+        self.wrong = list(claim.misfits(trace, self.step))
+        behind = islice(trace.behind(claim.key), 20 * WITNESSES)
+        self.hidden = [key for key in behind if not trace.is_written(key)]
+
+    def explanations(self) -> list[Explanation]:
+        """The best for each mistake, likeliest first."""
+        if not self.wrong:
+            return []
+        found = self._search(self._rules(), RULE_CHANCE)
+        if len(self.wrong) == 1:
+            found += self._search(self._slips(self.claim.key, self.wrong), SLIP_CHANCE)
+        if self.hidden and not any(e.support == len(self.later) for e in found):
+            best = max((e.support for e in found), default=-1)
+            hidden = self._search(self._hidden_slips(), HIDDEN_SLIP_CHANCE)
+            found += [e for e in hidden if e.support > best]
+        found.sort(key=lambda explanation: explanation.rank)
+        kept: dict[str, Explanation] = {}
+        for e in found:
+            if e.support == found[0].support or not e.hidden:
+                kept.setdefault(e.made.variant.mistake.id, e)
+        return list(kept.values())
+
+    def support(self, trace: Trace) -> int:
+        return sum(claim.fits(trace, trace.step(claim.key)) for claim in self.later)
+
+    def _rules(self) -> Iterator[Made]:
+        places = [self.claim.key, *self.hidden]
+        updates = sorted({key.step for key in places}, reverse=True)
+        for only in [None, *updates[:3]] if self._several_updates() else [None]:
+            names = {key.name for key in places if only in (None, key.step)}
+            for variant in variants(self.course.derivation(only or updates[0])):
+                if not names.isdisjoint(variant.changes):
+                    yield Made(variant, only)
+
+    def _several_updates(self) -> bool:
+        return any(claim.key.step > self.course.first for claim in (self.claim, *self.later))
+
+    def _slips(self, key: Key, places: Sequence[Index]) -> Iterator[Made]:
+        q, derivation = self.course.quantity(key), self.course.derivation(key.step)
+        units = [self.claim.unit(self.claim.answer.entries[self.wrong[0]])]
+        if key == self.claim.key:
+            units.append(self.claim.answer.entries[places[0]].unit)
+        value = self.trace.result(key, units[0], self.course.step(key))
+        for index, unit in product(places, dict.fromkeys(units)):
+            x, kept = span_at(value, index)[0], max(0, -round(math.log10(unit)))
+            yield from (Made(slip, key.step) for slip in slips(derivation, q, index, x, kept))
+
+    def _hidden_slips(self) -> Iterator[Made]:
+        room = MOST_HIDDEN_ENTRIES
+        for key in self.hidden:
+            q, step = (
+                self.course.derivation(key.step).quantities.get(key.name),
+                self.course.step(key),
+            )
+            if (
+                not q
+                or self.course.inherited(key)
+                or q.kind == "state"
+                or q.stem == "step"
+                or (step and step.aside)
+            ):
+                continue
+            if (room := room - math.prod(q.shape)) < 0:
+                return
+            yield from self._slips(key, list(product(*map(range, q.shape))))
+
+    def _search(self, candidates: Iterator[Made], chance: float) -> list[Explanation]:
+        claim, key = self.claim, self.claim.key
+        index = max(self.wrong, key=self._miss)
+        right, miss = claim.span(self.trace, self.step, index)[0], self._miss(index)
+        fitting, rivals = [], set()
+        for made in candidates:
+            if self.course.operations > limits.SEARCH:
+                break
+            fork = self.trace.fork(made)
+            step = made.step(self.course, key) or self.step
+            x = claim.span(fork, step, index)
+            if miss / 3 < abs(x[0] - right) < 3 * miss:
+                rivals.add(round(x[0], 9))
+            if (
+                math.isfinite(x[0])
+                and claim.fits(fork, step)
+                and self._agrees_with_earlier(made, fork)
+            ):
+                fitting.append((made, fork, x[2] - x[1] + claim.unit(claim.answer.entries[index])))
+        # The rivals lie scattered over about five times the miss; a pattern of entries is rarer.
+        crowd = max(1, len(rivals)) / (5 * miss) / (10 if len(self.wrong) > 1 else 1)
+        plain = self.support(self.trace) if fitting else 0
+        found = []
+        for made, fork, window in fitting:
+            place = next((k for k in reversed(self.hidden) if made.step(self.course, k)), key)
+            support = self.support(fork)
+            if window * crowd / (4 if support > plain else 1) < chance:
+                found.append(Explanation(made, fork, place, place != key, support))
+        return found
+
+    def _miss(self, index: Index) -> float:
+        miss = abs(
+            self.claim.answer.entries[index].value
+            - self.claim.span(self.trace, self.step, index)[0]
+        )
+        return miss if 0 < miss < math.inf else 1.0
+
+    def _agrees_with_earlier(self, made: Made, fork: Trace) -> bool:
+        return all(
+            c.fits(fork, made.step(self.course, c.key) or self.course.step(c.key))
+            for c in self.earlier
+        )

@@ -1,0 +1,290 @@
+"""Reading a learner's notes into answers."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.checking import grids, limits
+from chalkgrad.checking.answers import Answer, Sheet, Unread
+from chalkgrad.checking.clauses import Clause, clauses, is_value, value_of
+from chalkgrad.checking.grids import Symbolic, Unreadable
+from chalkgrad.checking.names import Meaning, Names, is_function, spelling
+from chalkgrad.checking.notes import Marker, statements
+from chalkgrad.checking.placing import answer_from, entry_name, label_of
+from chalkgrad.checking.trace import Course, Key, Trace, span_at
+from chalkgrad.errors import InputError, suggestion
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.notation import NOTATIONS, notation_of
+
+Items = Sequence[Clause | Marker]
+Options = list[tuple[Meaning, Answer]]
+
+_PHASES = {"forward": 0, "backward": 1, "update": 2}
+_WORD = re.compile(r"[^\W\d_]+")
+_FORMULA_WORDS = {"d", "t", "e", "hat", "new", "old", "cases", "via", "delta", "δ", "σ", "α", "η"}
+
+
+def read(problem: Problem, text: str, *, typed: bool = False) -> Sheet:
+    """The likeliest reading. With `typed`, a name such as `z2` always means that whole quantity."""
+    return next(readings(problem, text, typed=typed))
+
+
+def readings(problem: Problem, text: str, *, typed: bool = False) -> Iterator[Sheet]:
+    """Each way of reading the notes that makes as much of them as any, the likeliest first."""
+    if len(text) > limits.WORK_BYTES:
+        raise InputError(f"the work is longer than the limit of {limits.WORK_BYTES:,} characters.")
+    found, own = statements(text), notation_of(problem)
+
+    def in_notation(name: str) -> tuple[Names, Items, int]:
+        names = Names(problem, NOTATIONS[name])
+        items = list(clauses(found, names))
+        return (
+            names,
+            items,
+            sum(isinstance(c, Clause) and not c.meanings and _is_claim(c, names) for c in items),
+        )
+
+    first = in_notation("default" if typed else own.name)
+    tried: Iterator[tuple[Names, Items, int]] | list[tuple[Names, Items, int]]
+    if typed or not problem.network:
+        tried = [first]
+    elif first[2]:
+        tried = [first, *(in_notation(name) for name in NOTATIONS if name != own.name)]
+        fewest = min(unknown for *_, unknown in tried)
+        tried = [t for t in tried if t[2] == fewest]
+        tried = (
+            [first]
+            if fewest == first[2]
+            else [t for t in tried if not t[0].notation.negated] or tried
+        )
+    else:
+        others = ["default"] * (own.name != "default") + ["ng"] * (
+            problem.batched and own.name != "ng"
+        )
+        tried = (t for name in ["", *others] if not (t := in_notation(name) if name else first)[2])
+    key = Trace(Course(problem))
+    for names, items, _ in tried:
+        for updates in _numberings(items, names):
+            yield _Reader(names, key, typed).sheet(items, updates)
+
+
+def _is_claim(clause: Clause, names: Names) -> bool:
+    """Whether a clause with an unknown name looks like an answer, and not like rough work."""
+    if not clause.links or isinstance(value_of(clause.links[-1]), Symbolic):
+        return False
+    function = re.fullmatch(
+        r"(\w+)\s*'?\s*(?:\(\s*(?:[zx]|[-0-9.]+)\s*\))?", clause.label[-40:].rpartition(": ")[2]
+    )
+    defined = function and is_function(function[1])
+    rough = clause.label and (is_value(clause.label) or not _WORD.search(clause.label))
+    stated = bool(re.search(r"[0-9]", clause.links[-1]))
+    return stated and not (defined or rough or spelling(clause.label[-40:]) in names.constants)
+
+
+def _numberings(items: Items, names: Names) -> list[bool]:
+    """Whether lines such as `Step 2` start updates, or are only headings. Both, if in doubt."""
+    markers = [item for item in items if isinstance(item, Marker)]
+    if not any(marker.number != names.problem.steps_done + 1 for marker in markers):
+        return [True]
+    titled = all(marker.title for marker in markers)
+    blocks: list[list[Quantity]] = [[]]
+    for item in items:
+        if isinstance(item, Marker):
+            blocks.append([])
+        elif item.meanings and item.meanings[0].quantity.name in names.derivation.step_of:
+            blocks[-1] += [item.meanings[0].quantity] * (not item.meanings[0].after)
+    phases = [[_PHASES[names.derivation.step_of[q.name].phase] for q in b] for b in blocks if b]
+    repeated = max(Counter(q for block in blocks for q in set(block)).values(), default=0) > 1
+    in_order = all(max(a) <= min(b) for a, b in zip(phases, phases[1:], strict=False))
+    if not names.derivation.updated:
+        return [False] if titled or len(phases) > 1 else [True]
+    if titled and len({marker.number for marker in markers}) == len(markers):
+        return [True, False] if repeated and len(markers) > 1 else [False, True]
+    return [True, False] if in_order and not repeated and len(phases) > 1 else [True]
+
+
+@dataclass
+class _Reader:
+    names: Names
+    key: Trace
+    """The right values."""
+    typed: bool
+
+    def sheet(self, items: Items, updates: bool) -> Sheet:
+        step, unread, options = self.key.course.first, list[Unread](), list[Options]()
+        points = any(
+            re.search(r"[0-9]\.[0-9]", link)
+            for c in items
+            if isinstance(c, Clause)
+            for link in c.links
+        )
+        for item in items:
+            if isinstance(item, Marker):
+                counts = item.word == "iteration" or (
+                    updates and (item.word != "epoch" or self.names.problem.schedule.per_epoch == 1)
+                )
+                step = item.number if counts else step
+                continue
+            try:
+                options += filter(None, [self._options(item, step, points)])
+            except Unreadable as error:
+                q = item.meanings[0].quantity if item.meanings else None
+                unread.append(
+                    Unread(label_of(item.label or item.links[-1]), item.line, str(error), step, q)
+                )
+        answers = self._in_time(list(self._settled(options, unread)))
+        notation, remarks = self.names.notation, []
+        if (
+            notation.name != notation_of(self.names.problem).name
+            and not self.typed
+            and notation.name != "default"
+        ):
+            remarks.append(f"The names are read in the notation of {notation.description}.")
+        return Sheet(
+            tuple(answers),
+            tuple(sorted(unread, key=lambda u: u.line)),
+            notation.name,
+            tuple(remarks),
+        )
+
+    def _options(self, clause: Clause, step: int, points: bool) -> Options:
+        """Each meaning of the name that the value's shape fits."""
+        if not clause.meanings:
+            if _is_claim(clause, self.names):
+                raise Unreadable(self._unknown(clause.label))
+            return []
+        if clause.links and isinstance(value_of(clause.links[-1]), Symbolic):
+            self._refuse_stray_words(clause.links[-1])
+            if not any(map(is_value, clause.links)):
+                return []
+        self._refuse_step(step)
+        derivation, found, errors = self.key.course.derivation(step), [], []
+        for meaning in clause.meanings:
+            q = derivation.quantities.get(meaning.quantity.name)
+            if q and clause.assigned and q in derivation.updated:
+                q = derivation.updated[q]
+            try:
+                if not q:
+                    raise Unreadable(
+                        f"this bias is part of W{meaning.quantity.layer}; give it there"
+                    )
+                found.append(
+                    (meaning, answer_from(clause, replace(meaning, quantity=q), step, points))
+                )
+            except Unreadable as error:
+                errors.append(error)
+        if not found:
+            raise errors[0]
+        return [option for option in found if option[1].entries] or found
+
+    def _unknown(self, label: str) -> str:
+        if not label:
+            return "these numbers have no name. Write name = value"
+        known = [
+            name for name, q in self.names.derivation.quantities.items() if q.kind != "setting"
+        ]
+        return f"the problem has no quantity of this name. {suggestion(label_of(label), known)}".removesuffix(
+            "."
+        )
+
+    def _refuse_stray_words(self, link: str) -> None:
+        """A formula is passed over, but a value with a typing error in it is not."""
+        words = {word.lower() for word in _WORD.findall(link)}
+        known = {
+            w
+            for w in words
+            if w in self.names.words
+            or w in _FORMULA_WORDS
+            or w in grids.FUNCTIONS
+            or is_function(w)
+            or w[1:] in self.names.words
+        }
+        if (
+            words - known
+            and (not known or re.fullmatch(r"[-+\[(\s]*[0-9][^{_^]*", link))
+            and "{" not in link
+        ):
+            raise Unreadable(
+                f'"{min(words - known)[:30]}" is neither a number nor a name in the problem'
+            )
+
+    def _refuse_step(self, step: int) -> None:
+        first = self.key.course.first
+        if step != first and not self.names.derivation.updated:
+            raise Unreadable(f"it is in step {step:,}, but the problem has no learning_rate")
+        if not first <= step < first + limits.STEPS:
+            raise Unreadable(
+                f"it is in step {step:,}, but steps go from {first:,} to the limit of {first + limits.STEPS - 1:,}"
+            )
+
+    def _settled(self, options: list[Options], unread: list[Unread]) -> Iterator[Answer]:
+        """A name that can be a layer or a neuron goes the way of the rest of the sheet."""
+        habits = {(m.quantity.base.stem, m.number) for (m, _), *others in options if not others}
+        for found in options:
+            distinct = {(a.quantity, *a.entries): (m, a) for m, a in reversed(found)}
+            by_number = {m.number: a for m, a in distinct.values()}
+            if len(distinct) == 1 or not {"layer", "neuron"} <= by_number.keys() or self.typed:
+                yield found[0][1]
+                continue
+            layer, neuron = by_number["layer"], by_number["neuron"]
+            stems = (
+                ("z", "h")
+                if layer.quantity.base.stem in ("z", "h")
+                else (layer.quantity.base.stem,)
+            )
+            evidence = [
+                {number for stem, number in habits if stem == layer.quantity.base.stem and number},
+                {number for stem, number in habits if stem in stems and number},
+                {number for number, answer in by_number.items() if self._is_true(answer)},
+                {number for _, number in habits if number},
+                {"layer"} if layer.quantity.of else set(),
+            ]
+            if settled := next((votes for votes in evidence if len(votes) == 1), None):
+                yield by_number[settled.pop()]
+                continue
+            either = " or ".join(
+                entry_name(
+                    self.names.problem, a.quantity, next(iter(a.entries), (0, 0)), always=True
+                )
+                for a in (layer, neuron)
+            )
+            reason = f"its number can be that of a layer or of a neuron. Write {either}"
+            unread.append(Unread(layer.label, layer.line, reason, layer.step))
+
+    def _is_true(self, answer: Answer) -> bool:
+        """Whether it is the right value, give or take some rounding."""
+        key = Key.of(answer)
+        self.key.course.refuse_too_much(answer.step)
+        true = self.key.result(key, 1e-12, self.key.course.step(key))
+        return all(
+            math.isclose(x.value, span_at(true, at)[0], abs_tol=3 * min(x.unit, 0.01))
+            for at, x in answer.entries.items()
+        )
+
+    def _in_time(self, answers: list[Answer]) -> Iterator[Answer]:
+        """People write W for the new W, and L for the loss after the update."""
+        reached: dict[int, int] = {}
+        stated: set[Key] = set()
+        for answer in answers:
+            q, derivation = answer.quantity, self.key.course.derivation(answer.step)
+            made_by, phase = derivation.step_of.get(q.name), reached.get(answer.step, 0)
+            later, plausible = None, False
+            if q in derivation.updated and "old" not in answer.label.lower():
+                later = replace(answer, quantity=derivation.updated[q])
+                plausible = (
+                    Key.of(answer)._replace(name=derivation.gradients.get(q, q).name) in stated
+                    and phase > 0
+                    and answer.step == self.key.course.first
+                )
+            elif made_by and made_by.phase == "forward" and phase == 2 and not answer.after:
+                later = replace(answer, after=True)
+                plausible = Key.of(answer) in stated and len(answer.entries) == math.prod(q.shape)
+            if later and not self._is_true(answer) and (plausible or self._is_true(later)):
+                answer = later
+                made_by = derivation.step_of[answer.quantity.name]
+            stated.add(Key.of(answer))
+            reached[answer.step] = max(phase, _PHASES[made_by.phase] if made_by else 0)
+            yield answer

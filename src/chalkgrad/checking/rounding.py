@@ -1,0 +1,130 @@
+"""Telling rounding from a mistake.
+
+An entry fits if rounding or cutting off can make it of the learner's own operands: each written
+one as it stands or unrounded, and each unwritten value or product at this entry's precision.
+Failing that, the answer fits if shortening some operands to fewer places reproduces all of it.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.checking import spans
+from chalkgrad.checking.answers import Answer, Index, Written
+from chalkgrad.checking.spans import Span
+from chalkgrad.checking.trace import Key, Shortened, Trace, span_at
+
+COARSEST = 0.01
+"""Nobody is taken to keep fewer than two places in what they do not write."""
+CLOSE = 0.05
+"""A value of fewer places counts as right only within this share of the true one."""
+MOST_OPERANDS = 40
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An answer, with the precision at which each entry is held."""
+
+    answer: Answer
+    finest: float
+    """The finest unit among all the answers for its quantity."""
+
+    @property
+    def key(self) -> Key:
+        return Key.of(self.answer)
+
+    def unit(self, written: Written) -> float:
+        """`0.4` beside `0.192` is 0.400."""
+        return written.unit if written.unit <= COARSEST * 1.01 else min(self.finest, COARSEST)
+
+    def span(self, trace: Trace, step: Step | None, index: Index, hidden: float = 0) -> Span:
+        unit = max(hidden, self.unit(self.answer.entries[index]) * abs(self.answer.scale))
+        return span_at(trace.result(self.key, unit, step), index)
+
+    def misfits(self, trace: Trace, step: Step | None, hidden: float = 0) -> Iterator[Index]:
+        """The entries that do not follow. `hidden` is a coarser unit for what is not written."""
+        for index, written in self.answer.entries.items():
+            x, unit = self.span(trace, step, index, hidden), self.unit(written)
+            near = abs(written.value - x[0]) < unit * (1 - spans.TIE) and unit == written.unit
+            if not (near or spans.could_be_written(written.value, unit, x)):
+                yield index
+
+    def fits(self, trace: Trace, step: Step | None, hidden: float = 0) -> bool:
+        return next(self.misfits(trace, step, hidden), None) is None
+
+    def is_vague(self, trace: Trace, step: Step | None) -> bool:
+        """It fits only because a rounded operand leaves the result wide open."""
+        for index, written in self.answer.entries.items():
+            centre = self.span(trace, step, index)[0]
+            if not abs(written.value - centre) <= max(
+                30 * self.unit(written), abs(centre) / 2, 0.05
+            ):
+                return True
+        return False
+
+    def coarse_entries(self, trace: Trace, step: Step | None) -> str:
+        """`close` or `coarse` if what misfits is only written too short; otherwise `wrong`."""
+        found = "close"
+        for index in self.misfits(trace, step):
+            value, unit = self.answer.entries[index]
+            x = self.span(trace, step, index)
+            nearest = x[1] - unit * 0.501 <= value <= x[2] + unit * 0.501
+            cut = (
+                self.finest > COARSEST * 1.01
+                and unit < 1
+                and spans.could_be_written(value, unit, x)
+            )
+            if unit <= COARSEST * 1.01 or not (nearest or cut):
+                return "wrong"
+            if not abs(value - x[0]) <= CLOSE * abs(x[0]):
+                found = "coarse"
+        return found
+
+    def carried_on(self, trace: Trace, step: Step | None, hidden: float = 0) -> dict[Index, Span]:
+        """What the learner went on with: each entry as written, or with the digits that it dropped."""
+        found = {}
+        for index, written in self.answer.entries.items():
+            value, unit = written
+            _, least, most = x = self.span(trace, step, index, hidden)
+            if not (least - unit <= value <= most + unit and math.isfinite(x[0])):
+                unit, least, most = self.unit(written), -math.inf, math.inf
+            elif unit > COARSEST * 1.01 and not spans.could_be_written(value, unit, x):
+                unit = self.unit(written)
+            found[index] = (
+                value,
+                min(value, max(least, value - unit)),
+                max(value, min(most, value + unit)),
+            )
+        return found
+
+
+def shortenings(claim: Claim, trace: Trace, step: Step | None) -> Iterator[Trace]:
+    """The ways in which rounding operands to fewer places reproduces the whole answer."""
+    if claim.finest >= COARSEST * 0.99 or not claim.fits(trace, step, COARSEST):
+        return
+    course = trace.course
+    keys = [
+        key
+        for key in islice(trace.behind(claim.key), MOST_OPERANDS)
+        if course.step(key) or course.quantity(key).kind != "setting"
+    ]
+    for places, manner in product(range(6, 1, -1), ("round", "cut", "significant")):
+        if 10.0**-places > claim.finest * 1.01 and claim.fits(trace, step, 10.0**-places):
+            for chosen, products in _choices(keys, trace):
+                shortened = Shortened(frozenset(chosen), spans.exactly(places, manner), products)
+                if claim.fits(fork := trace.fork(shortened=shortened), step):
+                    yield fork
+
+
+def _choices(keys: Sequence[Key], trace: Trace) -> Iterator[tuple[Sequence[Key], bool]]:
+    steps = {key: step for key in keys if (step := trace.course.step(key))}
+    yield keys, False
+    yield keys, True
+    yield list(steps), False
+    yield [key for key in steps if not trace.is_written(key)], False
+    yield [key for key, step in steps.items() if step.rule != "local-derivative"], False
+    yield [key for key, step in steps.items() if step.phase == "forward"], False
+    for size in (1, 2) if len(steps) <= 4 else (1,):
+        yield from ((chosen, False) for chosen in combinations(list(steps)[:8], size))
