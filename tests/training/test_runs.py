@@ -54,9 +54,12 @@ def test_training_on_scaled_shuffled_rows_gives_the_exact_numbers():
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize(("name", "suffix"), [("spiral", "toml"), ("lstm", "json")])
-def test_training_on_from_a_file_equals_an_unbroken_run(tmp_path, name, suffix, dtype):
-    problem, options = cg.load(name, optimizer="adam"), {"dtype": dtype, "path": "numpy"}
+@pytest.mark.parametrize(
+    ("name", "suffix", "path"),
+    [("spiral", "toml", "numpy"), ("spiral", "toml", "compiled"), ("lstm", "json", "numpy")],
+)
+def test_training_on_from_a_file_equals_an_unbroken_run(tmp_path, name, suffix, path, dtype):
+    problem, options = cg.load(name, optimizer="adam"), {"dtype": dtype, "path": path}
     cg.train(problem, steps=53, **options).save(half := tmp_path / f"half.{suffix}")
     resumed, unbroken = cg.train(half, steps=47, **options), cg.train(problem, 100, **options)
     assert resumed.problem.steps_done == 100

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 from chalkgrad import limits
 from chalkgrad.api.problems import Source, load
 from chalkgrad.data import cells
-from chalkgrad.errors import InputError, counted
-from chalkgrad.files import PathLike, read_text, replacing
+from chalkgrad.errors import counted
+from chalkgrad.files import PathLike, format_of, read_text, replacing
 from chalkgrad.problem import fields, reading
 from chalkgrad.problem.problem import Problem
 
@@ -47,8 +47,8 @@ class Predictions:
         return self.outputs.astype(dtype or float)
 
     def _rows(self) -> Iterator[Sequence[Any]]:
-        yield [_inert(name) for name in (*(name for name, _ in self._text), *self._headings)]
-        texts = [map({c: _inert(c) for c in set(cs)}.get, cs) for _, cs in self._text]
+        yield [cells.inert(name) for name in (*(name for name, _ in self._text), *self._headings)]
+        texts = [map({c: cells.inert(c) for c in set(cs)}.get, cs) for _, cs in self._text]
         yield from zip(*texts, *self.outputs.T.tolist(), strict=True)
 
     def write(self, stream: TextIO, delimiter: str = ",") -> None:
@@ -56,8 +56,7 @@ class Predictions:
 
     def save(self, path: PathLike) -> None:
         """As .csv or .tsv."""
-        if (suffix := Path(path).suffix.lower()) not in (".csv", ".tsv"):
-            raise InputError(f"{path}: the name must end in .csv or .tsv.")
+        suffix = format_of(path, (".csv", ".tsv"))
         with (
             replacing(path, self._inputs) as scratch,
             scratch.open("w", encoding="utf-8", newline="") as file,
@@ -79,11 +78,6 @@ class Predictions:
         header, *rows = islice(self._rows(), SHOWN + 1)
         more = f"<p>The first {SHOWN} of {len(self):,} rows.</p>" if len(self) > SHOWN else ""
         return f"<table>{line(header, 'th')}{''.join(line(r, 'td') for r in rows)}</table>{more}"
-
-
-def _inert(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.startswith(tuple("=+-@")) and not cells.readings(text) else text
 
 
 def predict(

@@ -3,13 +3,12 @@
 import math
 import warnings
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.api.predicting import Predictions, predict
 from chalkgrad.api.problems import Source, load
 from chalkgrad.errors import InputError, counted
-from chalkgrad.files import PathLike, write
+from chalkgrad.files import PathLike, format_of, write
 from chalkgrad.problem import fields, writing
 from chalkgrad.problem.problem import Problem
 from chalkgrad.progress import progress_bar
@@ -114,7 +113,7 @@ class Trained:
         elif suffix == ".html":
             from chalkgrad.training.report import report
 
-            write(path, report(self._review, TRAINING_FIGURES), self.run.start.files)
+            write(path, report(self._review), self.run.start.files)
         elif suffix == ".csv":
             rows = [self.history, *zip(*self.history.values(), strict=True)]
             write(path, "".join(",".join(map(str, r)) + "\n" for r in rows), self.run.start.files)
@@ -159,12 +158,6 @@ class TrainingDiverged(ArithmeticError):
     def __init__(self, message: str, step: int = 0, result: Trained | None = None) -> None:
         super().__init__(message)
         self.step, self.result = step, result
-
-
-def format_of(path: PathLike, known: tuple[str, ...]) -> str:
-    if (suffix := Path(path).suffix.lower()) not in known:
-        raise InputError(f"{path}: the name must end in one of {', '.join(known)}.")
-    return suffix
 
 
 def train(

@@ -3,8 +3,6 @@
 import json
 import signal
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import click
 
 from chalkgrad.api import training
 from chalkgrad.cli.options import FILE, problem_from, set_option
-from chalkgrad.files import replacing
+from chalkgrad.files import check_writable
 
 INTERRUPTED = 130
 """The exit status of a program that Ctrl-C has stopped."""
@@ -100,14 +98,6 @@ def command(
         result.save(file, figure)
         click.echo(f"Wrote {file}", err=True)
     sys.exit({"diverged": 1, "interrupted": INTERRUPTED}.get(result.ending, 0))
-
-
-def check_writable(path: Path, formats: tuple[str, ...], inputs: Iterable[Path]) -> None:
-    """Before training, so that a long run is not lost to a bad name."""
-    training.format_of(path, formats)
-    with suppress(StopIteration), replacing(path, inputs) as scratch:
-        scratch.touch()
-        raise StopIteration
 
 
 def _unused(stem: str) -> Path:

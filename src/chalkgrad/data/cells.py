@@ -59,6 +59,11 @@ def number(cell: Any, mark: str) -> float | None:
     return values.pop() if len(values) == 1 else found.get(mark)
 
 
+def inert(cell: str) -> str:
+    """Text that a spreadsheet will not run as a formula. A number stays a number."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) and not readings(cell) else cell
+
+
 def folded(name: str) -> str:
     """A heading or a label, without the case and spacing that people vary."""
     return one_line(name.replace("_", " ")).casefold()

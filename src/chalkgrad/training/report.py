@@ -3,7 +3,6 @@
 import html
 import math
 import textwrap
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -100,7 +99,7 @@ def notebook_view(review: "Review") -> str:
     return _summary_html(review.run) + "".join(Picture(review, name).html() for name in names)
 
 
-def report(review: "Review", headings: Mapping[str, str]) -> str:
+def report(review: "Review") -> str:
     """One file that needs no other, with every picture that suits the problem."""
     from chalkgrad.documents.html import header_html, page
     from chalkgrad.training.pictures.picture import Picture, available
@@ -109,7 +108,7 @@ def report(review: "Review", headings: Mapping[str, str]) -> str:
     for name in available(review):
         picture = Picture(review, name)
         sections.append(
-            f'<section class="card" id="{name}"><h2>{html.escape(headings[name])}</h2>'
+            f'<section class="card" id="{name}"><h2>{html.escape(picture.heading)}</h2>'
             f'<p class="muted">{html.escape(picture.caption)}</p>{picture.html()}</section>'
         )
     layers = problem.network.layers if problem.network else ()

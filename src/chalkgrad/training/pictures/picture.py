@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -14,8 +13,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from chalkgrad.errors import InputError, counted
-from chalkgrad.files import PathLike, write
+from chalkgrad.errors import counted
+from chalkgrad.files import PathLike, format_of, write
 from chalkgrad.training.pictures import curves, maps, style
 from chalkgrad.training.review import RATES, Review
 
@@ -55,7 +54,7 @@ def available(review: Review) -> list[str]:
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with (
         matplotlib.rc_context(style.SETTINGS),
         np.errstate(all="ignore"),
@@ -63,6 +62,13 @@ def _styled() -> Iterator[None]:
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a label in another script
         yield
+
+
+def encoded(figure: Figure, kind: str) -> bytes:
+    """The bytes of an `svg`, `png` or `pdf` file, the same each time."""
+    with styled():
+        figure.savefig(file := io.BytesIO(), format=kind, dpi=150, metadata=_UNDATED[kind])
+    return file.getvalue()
 
 
 class Picture:
@@ -77,10 +83,25 @@ class Picture:
 
     def figure(self, now: int | None = None) -> Figure:
         """As a matplotlib figure. With `now`, the film's frame at that moment of the run."""
-        with _styled():
+        with styled():
             figure = Figure(layout="constrained", dpi=100)
             _DRAWINGS[self.name](figure, self.review, now)
         return figure
+
+    @property
+    def heading(self) -> str:
+        review = self.review
+        if self.name == "boundary":
+            fit = "Predictions against targets" if maps.compares(review) else "The fit"
+            return f"{fit if review.run.boundary is None else 'The decision boundary'}, over time"
+        return {
+            "loss": "Loss and accuracy" if "accuracy" in review.history else "Loss",
+            "neurons": "What each hidden neuron responds to",
+            "surface": "The path over the loss surface",
+            "gradients": "The size of the gradients",
+            "confusion": "Which classes are taken for which",
+            "optimizers": "Optimisers side by side",
+        }[self.name]
 
     @property
     def caption(self) -> str:
@@ -133,18 +154,12 @@ class Picture:
             text = "The colour is the class that the network chooses, paler where it is less sure."
         return text + plane.sliced * (
             " The inputs have more than two dimensions, so this is a slice, along the two in which"
-            " they vary most. A point lies off the slice, and its own output may differ."
+            " they vary most. The rows themselves lie off the slice."
         )
 
     def encoded(self, kind: str) -> bytes:
         """The bytes of an `svg`, `png`, `pdf` or `gif` file."""
-        if kind == "gif":
-            return self._film()
-        with _styled():
-            self.figure().savefig(
-                file := io.BytesIO(), format=kind, dpi=150, metadata=_UNDATED[kind]
-            )
-        return file.getvalue()
+        return self._film() if kind == "gif" else encoded(self.figure(), kind)
 
     def _film(self) -> bytes:
         from PIL import Image
@@ -157,13 +172,12 @@ class Picture:
                 for axes, place in zip(figure.axes, places, strict=True):
                     axes.set_position(place)
             canvas: Any = FigureCanvasAgg(figure)
-            with _styled():
+            with styled():
                 canvas.draw()
-            if not figure.subfigs:
-                places = places or [axes.get_position(original=True) for axes in figure.axes]
+            places = places or [axes.get_position(original=True) for axes in figure.axes]
             frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
         some = np.vstack([np.asarray(frames[k]) for k in (0, len(frames) // 2, -1)])
-        palette = Image.fromarray(some).quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = Image.fromarray(some).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
         first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames[::-1])
         times = [*[FRAME_MILLISECONDS] * len(rest), LAST_MILLISECONDS]
         first.save(
@@ -173,8 +187,7 @@ class Picture:
 
     def save(self, path: PathLike) -> None:
         """As .svg, .png or .pdf, or as a .gif of the whole run."""
-        if (kind := Path(path).suffix.lower()[1:]) not in (*_UNDATED, "gif"):
-            raise InputError(f"{path}: the name must end in .svg, .png, .pdf or .gif.")
+        kind = format_of(path, (".svg", ".png", ".pdf", ".gif"))[1:]
         write(path, self.encoded(kind), self.review.problem.files)
 
     def html(self) -> str:
