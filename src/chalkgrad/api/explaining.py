@@ -32,9 +32,7 @@ def output_suffix(
     path: files.PathLike, *, slides: bool = False, fragment: bool = False, speed: float = 1
 ) -> str:
     """The format that a name asks for, if it can be written, and with these options."""
-    from chalkgrad.api.training import format_of
-
-    suffix = format_of(path, SUFFIXES)
+    suffix = files.format_of(path, SUFFIXES)
     for option, given, suited in (
         ("slides", slides, [".pdf"]),
         ("fragment", fragment, [".tex"]),

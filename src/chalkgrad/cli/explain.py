@@ -87,10 +87,8 @@ def command(
         raise click.UsageError(f"--format {form} does not agree with {output}. Leave --format out.")
     problem = problem_or_expression(arguments, expr, settings)
     if output and (output.suffix or not form):
-        from chalkgrad.cli.train import check_writable
-
         output_suffix(output, slides=slides, fragment=fragment, speed=speed)
-        check_writable(output, SUFFIXES, problem.files)
+        files.check_writable(output, SUFFIXES, problem.files)
         lesson = _explained(problem, options)
         lesson.save(output, slides=slides, figures=not no_figures, fragment=fragment, speed=speed)
         return

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -23,16 +23,20 @@ from chalkgrad.documents.model import (
 from chalkgrad.figures import palette
 from chalkgrad.figures.fonts import web_font
 from chalkgrad.typeset.breaking import broken, lines
-from chalkgrad.typeset.chains import Chain
+from chalkgrad.typeset.chains import Chain, Link
 from chalkgrad.typeset.mathml import Mark, math
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Node, Sign
+from chalkgrad.typeset.tree import Matrix, Node, Sign, descendants
 
 WEB = Path(__file__).with_name("web")
 """The folder of the style sheets and the JavaScript modules."""
 WIDTH_EMS = 38.0
 """What is wider than this is cut up, even inside a matrix or a bracket."""
 PHONE_EMS = 19.0
+AROUND_EMS = 6.0
+"""Room for the sign before a matrix, and for brackets round it."""
+NAMED_EMS = 23.0
+"""A chain up to this wide has room to say what each of its lines is."""
 KINDS = {"chain rule": "chain rule", "formula": "formula", "numbers": "numbers put in"}
 
 
@@ -117,35 +121,40 @@ def figure_html(svg: str, caption: Prose = ()) -> str:
     return f"<figure>{svg[svg.index('<svg') :]}{below}</figure>"
 
 
-def flowing(node: Node, mark: Mark | None = None, display: bool = False) -> str:
+def flowing(node: Node, mark: Mark | None = None) -> str:
     """Maths in pieces, between which a browser may break the line."""
-    return "".join(math(piece, mark, display) for piece in _pieces(node))
+    return "".join(math(piece, mark) for piece in _pieces(node))
 
 
-def _pieces(node: Node) -> Iterator[Node]:
+def _pieces(node: Node) -> list[Node]:
+    """Each is narrow enough for a phone, except that a matrix stays whole."""
     if ems(node) <= PHONE_EMS:
-        yield node
-    else:
-        yield from broken(node, PHONE_EMS, ems)
+        return [node]
+    matrices = (ems(part) + AROUND_EMS for part in descendants(node) if isinstance(part, Matrix))
+    return broken(node, max([PHONE_EMS, *matrices]), ems)
 
 
 def chain_html(chain: Chain, mark: Mark | None = None, packed: bool = False) -> str:
-    """A link to a line, under its relation. With `packed`, or if it is short, links share lines."""
+    """A link to a line, under its relation. With `packed`, or if it is short, links share lines.
+
+    It carries its widths in ems, so that the style sheet can shrink it to fit.
+    """
     short = ems(in_one_line(chain)) <= PHONE_EMS
-    named = not (packed or short) and len(chain.links) > 2
-    cells: list[list[str]] = []
+    rows: list[tuple[Link, list[Node]]] = []
     for line in lines(chain, WIDTH_EMS, ems, packed or short):
         if line.link:
-            kind = KINDS.get(line.link.kind, "") if named else ""
-            cells.append([math(Sign(line.link.relation)), "", kind])
-        cells[-1][1] += flowing(line.node, mark, display=True)
-    rows = "".join(
-        f'<span class="relation">{relation}</span><span class="right">{right}</span>'
-        + (f'<span class="kind">{kind}</span>' if kind else "")
-        for relation, right, kind in cells
-    )
-    left = f'<span class="left">{math(chain.left, mark, display=True)}</span>'
-    return f'<div class="chain{"" if short else " long"}">{left}{rows}</div>'
+            rows.append((line.link, []))
+        rows[-1][1].extend(_pieces(line.node))
+    left, right = ems(chain.left), max((ems(n) for _, pieces in rows for n in pieces), default=0)
+    named = not packed and len(rows) > 2 and left + right <= NAMED_EMS
+    cells = [f'<span class="left">{math(chain.left, mark, display=True)}</span>']
+    for link, pieces in rows:
+        cells.append(f'<span class="relation">{math(Sign(link.relation))}</span>')
+        cells += ['<span class="right">', *(math(n, mark, display=True) for n in pieces), "</span>"]
+        if named and link.kind in KINDS:
+            cells.append(f'<span class="kind">{KINDS[link.kind]}</span>')
+    widths = "" if short else f' style="--left:{left:.0f};--right:{right + 1:.0f}"'
+    return f'<div class="chain{"" if short else " long"}"{widths}>{"".join(cells)}</div>'
 
 
 def _block(block: Block, mark: Mark | None) -> str:

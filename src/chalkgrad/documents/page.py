@@ -10,6 +10,7 @@ from typing import Any
 from chalkgrad.calculus.expressions import Entry
 from chalkgrad.documents import html
 from chalkgrad.documents.lesson import PHASES, lesson
+from chalkgrad.documents.limits import SAMPLES_DRAWN, STEPS_ON_A_PAGE
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.pointing import Pointing
 from chalkgrad.documents.presentation import Presentation
@@ -20,10 +21,6 @@ from chalkgrad.figures.svg import Outlines, to_svg
 
 MODULES = ("dom.js", "board.js", "paths.js", "pointing.js", "timeline.js", "lesson.js")
 STYLES = "lesson.css"
-SAMPLES_DRAWN = 10
-"""Of a larger batch, the first so many samples can be chosen for the diagram."""
-STEPS_ON_A_PAGE = 5_000
-"""A lesson with more steps than this, over all its updates, is refused."""
 
 _LABELS = {"setup": "Setup", "result": "Result", "plots": "Plots"} | dict[str, str](PHASES.items())
 _BEFORE = {"setup": "setup", "forward": "setup", "update": "backward"}
@@ -100,7 +97,7 @@ class _Builder:
         }
 
     def _section(self, place: int, section: Section) -> str:
-        parts = [self._diagram(section.update)] if section.phase == "forward" else []
+        parts = []
         for k, card in enumerate(section.cards):
             again = section.phase == "result" and k == 0 and self.after
             mark = (again or self.pointing[section.update]).mark
@@ -113,7 +110,8 @@ class _Builder:
             if len(set(written.values())) > 1:
                 body = "".join(f'<div data-in="{s}">{text}</div>' for s, text in written.items())
             parts.append(self._step(section, k, body, " data-after" if again else ""))
-        return _section_html(section, parts)
+        overview = self._diagram(section.update) if section.phase == "forward" else ""
+        return overview + _section_html(section, parts)
 
     def _plots(self) -> Iterator[str]:
         """Each is a step of its own. They are about the first update."""

@@ -13,16 +13,15 @@ from chalkgrad.calculus.precision import working
 from chalkgrad.calculus.primitives import entry as entry_of
 from chalkgrad.documents.html import flowing
 from chalkgrad.documents.layout import in_one_line
+from chalkgrad.documents.limits import PATHS_LISTED
 from chalkgrad.errors import counted
 from chalkgrad.typeset.chains import Writer, chain
 from chalkgrad.typeset.mathml import math
 from chalkgrad.typeset.plain import plain
 from chalkgrad.typeset.tree import Marked, Node, Num, Sign, is_exact, row
 
-PATHS_LISTED = 64
-"""A weight with more paths than this has them bundled where they meet."""
 BUNDLES_LISTED = 16
-"""Paths are then traced as far towards the loss as keeps them to this many bundles."""
+"""Too many paths are traced only as far towards the loss as keeps them to this many bundles."""
 FACTORS_LISTED = 24
 """A longer path starts from a gradient that is known."""
 
@@ -114,6 +113,8 @@ class Pointing:
             )
         if len(found) > PATHS_LISTED:
             note += f" These are the first {PATHS_LISTED} of {len(found):,} rows."
+        if writer.rounding:
+            note += " The lesson rounds on the way, so its last digits may differ."
         if not found or self.derivation.step_of[gradient.quantity.name].rule == "unused":
             found, note = [], "No path leads to the loss, so the gradient is zero."
         try:

@@ -20,7 +20,7 @@ function toAddress({ step, style, sample, weight, all: everything }) {
 }
 
 const inNotebook = location.protocol === "about:";
-document.documentElement.classList.add(inNotebook ? "in-notebook" : "alone");
+document.documentElement.classList.toggle("in-notebook", inNotebook);
 const mounted = mount(document.querySelector("main"), fromAddress(), {
   keys: document,
   onChange: inNotebook ? undefined : toAddress,

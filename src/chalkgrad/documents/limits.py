@@ -1,0 +1,10 @@
+"""What a document shows in full, and the limits past which it is refused."""
+
+STEPS_ON_A_PAGE = 5_000
+"""Steps in a lesson page, over all the updates that it writes out."""
+
+SAMPLES_DRAWN = 10
+"""Samples of a batch that the lesson page's diagram can show; they are the first ones."""
+
+PATHS_LISTED = 64
+"""Paths from one weight that the lesson page lists singly; more are bundled where they meet."""
