@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-_NUMBER = re.compile(r"([-+]?)[$€£¥]?([-+]?)([\d.,]*\d[.,]?)([eE][-+]?\d+)?([%$€£¥]?)", re.ASCII)
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
+# Not compiled here, since every command imports this module.
+_NUMBER = r"(?a)([-+]?)[$€£¥]?([-+]?)([\d.,]*\d[.,]?)([eE][-+]?\d+)?([%$€£¥]?)"
+_SPACED_THOUSANDS = r"(?<=\d)[ '’](?=\d{3}(?!\d))"
 _WRITTEN_WITH = {
-    point: re.compile(rf"(\d*|[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}})(\{point}\d*)?")
+    point: rf"(\d*|[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}})(\{point}\d*)?"
     for point, group in (".,", ",.")
 }
 
@@ -28,17 +29,17 @@ def readings(cell: Any) -> dict[str, float]:
     `1,5` has one reading, `1,500` has two that differ, and text has none.
     """
     typed = text(cell).replace("−", "-").replace("\u202f", " ")
-    typed = re.sub(r" ?([%$€£¥]) ?", r"\1", _SPACED_THOUSANDS.sub("", typed))
+    typed = re.sub(r" ?([%$€£¥]) ?", r"\1", re.sub(_SPACED_THOUSANDS, "", typed))
     if typed.startswith("(") and typed.endswith(")"):  # as accountants write a negative number
         typed = f"-{typed[1:-1]}"
-    if not (match := _NUMBER.fullmatch(typed)):
+    if not (match := re.fullmatch(_NUMBER, typed)):
         return {}
     sign, inner_sign, digits, power, unit = match.groups("")
     power = power or ("e-2" if unit == "%" else "")
     found = {
         point: float((sign or inner_sign) + digits.replace(group, "").replace(point, ".") + power)
         for point, group in (".,", ",.")
-        if _WRITTEN_WITH[point].fullmatch(digits)
+        if re.fullmatch(_WRITTEN_WITH[point], digits)
     }
     found = {point: value for point, value in found.items() if math.isfinite(value)}
     # A workbook's own numbers say nothing of how its text is typed.
