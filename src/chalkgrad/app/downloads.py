@@ -1,0 +1,59 @@
+"""Every document and figure of a problem, as a file for the browser to save."""
+
+import shutil
+from base64 import b64encode
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from chalkgrad.api import drawing
+from chalkgrad.api.explaining import Lesson
+from chalkgrad.api.training import TRAINING_FIGURES
+from chalkgrad.app.texts import presented, refuse_slow
+from chalkgrad.documents.presentation import Options
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+
+DOCUMENTS = {
+    "lesson": ("the whole step, worked out", (".pdf", ".html", ".md", ".tex", ".txt", ".json")),
+    "slides": ("a step to a slide", (".pdf",)),
+    "animation": ("the step as a film", (".gif", ".mp4")),
+}
+PURE = (".html", ".md", ".txt", ".json", ".svg")
+"""The formats that need no compiled package, and so can be made in a browser."""
+
+
+def offered() -> list[dict[str, Any]]:
+    """Each file's name and description, and its formats, with whether a browser can make them."""
+    figures = {name: (text, drawing.formats_of(name)) for name, text in drawing.FIGURES.items()}
+    return [
+        {
+            "name": name,
+            "description": description,
+            "formats": [
+                (suffix, suffix in PURE and name not in TRAINING_FIGURES) for suffix in suffixes
+            ],
+        }
+        for name, (description, suffixes) in (DOCUMENTS | figures).items()
+    ]
+
+
+def download(
+    problem: Problem, what: str, suffix: str, style: str = "matrices", fractions: bool = False
+) -> dict[str, Any]:
+    """A document that has its figures in a folder beside it comes as a ZIP archive."""
+    what = fields.choice(what, "the download", [*DOCUMENTS, *drawing.FIGURES])
+    suffixes = DOCUMENTS[what][1] if what in DOCUMENTS else drawing.formats_of(what)
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "files", what + fields.choice(suffix, "the format", suffixes))
+        if what in DOCUMENTS:
+            lesson = Lesson(presented(problem, Options(style, fractions=fractions)))
+            lesson.save(path, slides=what == "slides", progress=False)
+        elif what in TRAINING_FIGURES:
+            drawing.draw(problem, what).save(path)
+        else:
+            refuse_slow(problem)
+            drawing.draw(problem, what, fractions=fractions).save(path)
+        if len(list(path.parent.iterdir())) > 1:
+            path = Path(shutil.make_archive(str(Path(scratch, what)), "zip", path.parent))
+        return {"name": path.name, "content": b64encode(path.read_bytes()).decode()}

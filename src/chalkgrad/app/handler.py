@@ -1,0 +1,74 @@
+"""The one request handler. The server calls it, and so does the static site's worker.
+
+A request is JSON: an `action` and its arguments. One with a `problem`, which is text, may have an
+`edit` to make first, and gets the resulting text back. Only the Train view keeps any state.
+"""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from chalkgrad.app.editing import EDITS
+from chalkgrad.app.texts import opened, text_of
+from chalkgrad.errors import InputError
+from chalkgrad.problem import fields
+
+ACTIONS = {
+    "work": "views.work",
+    "train": "views.train",
+    "check": "marking.check",
+    "judge": "marking.judge",
+    "practise": "practice.practise",
+    "attempt": "practice.attempt",
+    "download": "downloads.download",
+    "frame": "trainer.frame",
+    "snapshot": "trainer.snapshot",
+    "close": "trainer.close",
+}
+"""Each is imported when it is first asked for, since only some run in a browser."""
+
+NEEDS_INSTALLING = "This needs the installed program: pip install chalkgrad, then chalkgrad play."
+
+
+def answer(request: str) -> str:
+    """The reply as JSON. Bad input gives `{"error": message}`."""
+    try:
+        reply = _reply(_parsed(request))
+    except InputError as error:
+        reply = {"error": str(error)}
+    except ModuleNotFoundError:
+        if sys.platform != "emscripten":
+            raise
+        reply = {"error": NEEDS_INSTALLING}
+    return json.dumps(reply, allow_nan=False, separators=(",", ":"))
+
+
+def _parsed(request: str) -> dict[str, Any]:
+    try:
+        return dict(fields.table(json.loads(request), "the request"))
+    except (ValueError, RecursionError):
+        raise InputError("the request is not a JSON object.") from None
+
+
+def _reply(asked: dict[str, Any]) -> dict[str, Any]:
+    module, name = ACTIONS[fields.choice(asked.pop("action", None), "action", ACTIONS)].split(".")
+    action = getattr(import_module(f"chalkgrad.app.{module}"), name)
+    if "problem" not in asked:
+        return dict(_call(action, **asked))
+    if not isinstance(text := asked.pop("problem"), str):
+        raise InputError("a problem must be sent as the text of its file.")
+    if edit := dict(fields.table(asked.pop("edit", None) or {}, "the edit")):
+        change = EDITS[fields.choice(edit.pop("op", None), "the edit", EDITS)]
+        text = text_of(_call(change, opened(text), **edit))
+    return {"problem": text, **_call(action, opened(text), **asked)}
+
+
+def _call(function: Callable[..., Any], /, *given: Any, **asked: Any) -> Any:
+    try:
+        inspect.signature(function).bind(*given, **asked)
+    except TypeError as error:
+        raise InputError(f"the request does not fit {function.__name__}: {error}.") from None
+    return function(*given, **asked)

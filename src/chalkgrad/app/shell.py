@@ -1,0 +1,62 @@
+"""The app's page and its modules, by their addresses."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
+
+from chalkgrad.app import downloads, limits
+from chalkgrad.app.texts import portable
+from chalkgrad.app.train_form import thumbnails
+from chalkgrad.documents import html, page
+from chalkgrad.problem import reading
+from chalkgrad.problem.problem import Problem
+
+WEB = Path(__file__).with_name("web")
+ENTRY = "app/web/main.js"
+STYLES = ("frame.css", "controls.css", "marking.css", "train.css")
+
+
+class Preset(NamedTuple):
+    """A problem that the app offers."""
+
+    name: str | None
+    """What a link calls it. With none, a link holds the problem itself."""
+    title: str
+    text: str
+
+    @staticmethod
+    def of(problem: Problem, name: str | None) -> "Preset":
+        title = problem.title or (problem.path.stem if problem.path else name) or "Your problem"
+        return Preset(name, title, portable(problem))
+
+
+def examples() -> list[Preset]:
+    """The bundled examples. Only their titles are read, so that the app starts quickly."""
+    texts = {name: path.read_text(encoding="utf-8") for name, path in reading.examples().items()}
+    return [
+        Preset(name, reading.parse(text, name).get("title", name), text)
+        for name, text in texts.items()
+    ]
+
+
+def files(presets: Sequence[Preset], worker: dict[str, str] | None = None) -> dict[str, bytes]:
+    """With `worker`, which says where Pyodide and our packages are, the page needs no server."""
+    settings: dict[str, Any] = {
+        "presets": [preset._asdict() for preset in presets],
+        "worker": worker,
+        "downloads": downloads.offered(),
+        "thumbnails": {} if worker else thumbnails(),
+        "largest": limits.TEXT,
+    }
+    body = Template((WEB / "app.html").read_text(encoding="utf-8")).substitute(
+        entry=ENTRY,
+        settings=json.dumps(settings, separators=(",", ":")).replace("<", "\\u003c"),
+    )
+    styles = [html.asset(page.STYLES), *((WEB / n).read_text(encoding="utf-8") for n in STYLES)]
+    # Their addresses are their places in the package, so that one can import another.
+    modules = [*sorted(WEB.glob("*.js")), *(html.WEB / name for name in page.MODULES)]
+    return {"index.html": html.page("chalkgrad", body, "".join(styles)).encode()} | {
+        path.relative_to(WEB.parents[1]).as_posix(): path.read_bytes() for path in modules
+    }

@@ -1,0 +1,78 @@
+"""A problem travels as the text of its file, and that text is all that the views share."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from chalkgrad.app import limits
+from chalkgrad.documents.presentation import Options, Presentation
+from chalkgrad.errors import InputError
+from chalkgrad.files import read_text
+from chalkgrad.limits import FILE_BYTES
+from chalkgrad.problem import reading, writing
+from chalkgrad.problem.problem import Problem
+
+Keys = dict[str, Any]
+
+
+@lru_cache(maxsize=8)
+def opened(text: str) -> Problem:
+    """The problem in a browser's text. It can name no file."""
+    _refuse_long(text)
+    try:
+        keys = reading.parse(text.removeprefix("\ufeff"), "")
+    except InputError as error:
+        raise InputError(str(error).removeprefix(": ")) from None
+    problem = Problem.confined(keys)
+    if (count := parameter_count(problem)) > limits.PARAMETERS:
+        raise InputError(
+            f"this has {count:,} parameters, and the app's limit is {limits.PARAMETERS:,}. "
+            "Use smaller layers, or the command line."
+        )
+    return problem
+
+
+def _refuse_long(text: str) -> None:
+    if len(text) > limits.TEXT:
+        raise InputError(
+            f"the problem has {len(text):,} characters, with its table, and the app's limit is "
+            f"{limits.TEXT:,}. Use fewer rows, or `chalkgrad train`."
+        )
+
+
+def text_of(keys: Mapping[str, Any]) -> str:
+    return writing.keys_to_toml({key: value for key, value in keys.items() if value is not None})
+
+
+def portable(problem: Problem) -> str:
+    """The text of a problem from this machine, with the rows of its table in place of a path."""
+    keys, given = writing.file_keys(problem), problem.samples and problem.samples.given
+    if given and given.path and given.frame:
+        text = text_of(keys | {"data": given.frame.as_columns(), "sheet": None, "decimal": None})
+    else:  # the file itself has its comments, but `problem` may have been changed since
+        text = read_text(problem.path, FILE_BYTES) if problem.path else ""
+        text = text if reading.parse(text, problem.origin) == problem.keys else text_of(keys)
+    try:
+        opened(text)
+    except InputError as error:
+        raise problem.error(str(error)) from None
+    return text
+
+
+def parameter_count(problem: Problem) -> int:
+    return sum(q.shape[0] * q.shape[1] for q in problem.parameters)
+
+
+def refuse_slow(problem: Problem) -> None:
+    """Exact arithmetic on a large batch would keep the page waiting."""
+    count, rows = parameter_count(problem), problem.schedule.batch_size
+    if count * rows > limits.LESSON_WORK:
+        raise InputError(
+            f"a step of {count:,} parameters on {rows:,} samples is too large to work out here: "
+            f"the limit of their product is {limits.LESSON_WORK:,}. Lower the batch size."
+        )
+
+
+def presented(problem: Problem, options: Options | None = None) -> Presentation:
+    refuse_slow(problem)
+    return Presentation.of(problem, 1, options)

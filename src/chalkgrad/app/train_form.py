@@ -1,0 +1,126 @@
+"""The settings of the Train view."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from chalkgrad.app import datasets, editor, shaping
+from chalkgrad.app.controls import (
+    Control,
+    box,
+    button,
+    choice,
+    counter,
+    edit,
+    group,
+    note,
+    setting,
+    slider,
+    ticks,
+)
+from chalkgrad.data.builtin import DATA_SETS
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.rows import data_seed
+
+TICKS = 40
+"""A table with more columns than this has its inputs chosen in the text."""
+
+
+def form(problem: Problem) -> list[Control]:
+    return [group("Data", _data(problem)), group("Learning", editor.learning(problem))]
+
+
+def pretty(feature: str) -> str:
+    """`x1^2` as `x₁²`."""
+    for typed, shown in (("x1", "x₁"), ("x2", "x₂"), ("^2", "²"), ("*", "·")):
+        feature = feature.replace(typed, shown)
+    return feature
+
+
+def thumbnails() -> dict[str, Any]:
+    """A few points of each data set, from 0 to 1 across and up, each with its colour's number."""
+    found = {}
+    for name, data in DATA_SETS.items():
+        *inputs, y = data.frame(name, min(data.points, 150), 0, 0).columns.values()
+        across, up = ([float(x) for x in column] for column in [*inputs, y][:2])
+        axes = [[round((x - min(c)) / (max(c) - min(c)), 2) for x in c] for c in (across, up)]
+        found[name] = list(zip(*axes, (int(float(x) > 0) for x in y), strict=True))
+    return found
+
+
+def _data(problem: Problem) -> Iterator[Control]:
+    name, samples = datasets.built_in(problem), problem.samples
+    descriptions = [(key, data.description) for key, data in DATA_SETS.items()]
+    yield {"kind": "data", "edit": edit("data_set"), "value": name, "choices": descriptions}
+    yield {"kind": "file", "label": "Open your own table…", "edit": edit("table")}
+    if not samples or "data" not in problem.keys:
+        return
+    given, frame = samples.given, samples.given.frame
+    if name:
+        if DATA_SETS[name].classes > 2:
+            most = DATA_SETS[name].classes
+            yield counter("Classes", edit("classes"), datasets.class_count(problem), 2, most)
+        noise = float(fields.number(problem.keys.get("noise", 0), "noise"))
+        yield box("Points", setting("points"), given.count)
+        yield slider("Noise", setting("noise"), noise, 0.5, 0.05)
+    elif frame and given.target_names:
+        targets = given.target_names
+        yield choice("Predict", edit("target"), ", ".join(targets), {c: c for c in frame.columns})
+        if len(offered := datasets.input_choices(frame, targets)) <= TICKS:
+            columns = list(given.columns)
+            yield ticks("From", edit("inputs", key="columns"), columns, {c: c for c in offered})
+    share = round(len(samples.held_out) / given.count, 2)
+    yield slider("Test share", setting("holdout"), share, 0.9, 0.05)
+    yield note(f"{samples.count:,} to train on, {len(samples.held_out):,} to test on") | {
+        "narrow": True
+    }
+    again = data_seed(problem.keys) + 1
+    yield button("New points" if name else "New split", setting("data_seed") | {"value": again})
+
+
+def network(problem: Problem) -> Iterator[Control]:
+    """What stands above the network's picture."""
+    if not (samples := problem.samples):
+        return
+    if "data" in problem.keys and len(columns := list(samples.given.columns)) <= 2:
+        crossed = ["*".join(columns)] * (len(columns) - 1)
+        offered = [
+            *columns,
+            *(f"{c}^2" for c in columns),
+            *crossed,
+            *(f"sin({c})" for c in columns),
+        ]
+        chosen = [feature.name for feature in samples.features]
+        yield ticks(
+            "Inputs", edit("inputs", key="features"), chosen, {f: pretty(f) for f in offered}
+        )
+    layers, tables = shaping.layers_of(problem), shaping.tables_of(problem)
+    *hidden, last = map(editor.activation_of, layers, tables)
+    if hidden:
+        shared = hidden[0] if len(set(hidden)) == 1 else "several"
+        yield choice("Activation", edit("hidden_activation"), shared, editor.ACTIVATION_NAMES)
+    key = setting(f"layers.{len(layers)}.activation")
+    yield choice("Output", key, last, editor.ACTIVATION_NAMES)
+    yield button("+ Add a layer", edit("add_layer"))
+    yield button("New weights", edit("new_weights"))
+
+
+def columns(problem: Problem) -> list[Control]:
+    """What stands above each column of the network's picture."""
+    if not problem.network:
+        return []
+    hidden = [
+        group(
+            f"Layer {layer.number}",
+            [
+                counter(
+                    f"Neurons in layer {layer.number}",
+                    edit("neurons", layer=layer.number),
+                    layer.size,
+                )
+            ],
+            remove=edit("remove_layer", layer=layer.number),
+        )
+        for layer in problem.network.layers[:-1]
+    ]
+    return [group("Inputs", []), *hidden, group("Output", [])]

@@ -1,0 +1,48 @@
+"""What the first view and the Train view show of a problem.
+
+A sound problem that a view cannot use gets its form all the same, and a `failure` that says why.
+"""
+
+import re
+from typing import Any
+
+from chalkgrad.app import editor, train_form
+from chalkgrad.app.texts import presented
+from chalkgrad.documents.page import fragment
+from chalkgrad.documents.presentation import Options
+from chalkgrad.errors import InputError
+from chalkgrad.problem.problem import Problem
+
+_NUMBER = re.compile(r'<g [^>]*data-q="([^"]+)" data-i="(\d+),(\d+)"')
+"""A number on the diagram, or a weight's edge."""
+
+
+def work(problem: Problem, style: str = "matrices", fractions: bool = False) -> dict[str, Any]:
+    reply = {
+        "form": editor.form(problem),
+        "updates": problem.learning_rate is not None,
+        "step": problem.steps_done + 1,
+    }
+    try:
+        lesson = fragment(
+            presented(problem, Options(style, fractions=fractions)), both_styles=False
+        )
+    except InputError as error:
+        return reply | {"failure": str(error)}
+    drawn = {(name, int(i), int(j)) for name, i, j in _NUMBER.findall(lesson)}
+    return reply | {"lesson": lesson, "editable": editor.editable(problem, drawn)}
+
+
+def train(problem: Problem, run: str | None = None, restart: bool = False) -> dict[str, Any]:
+    from chalkgrad.app import trainer
+
+    reply = {
+        "form": train_form.form(problem),
+        "network": list(train_form.network(problem)),
+        "columns": train_form.columns(problem),
+        "hasData": "data" in problem.keys,
+    }
+    try:
+        return reply | trainer.start(problem, run, restart)
+    except InputError as error:
+        return reply | {"failure": str(error)}

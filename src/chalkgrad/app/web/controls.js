@@ -1,0 +1,131 @@
+// Draws the controls that Python describes, and hands back the edit of each one that is used.
+
+import { thumbnail } from "./maps.js";
+import { all, base64Of, element, settings, toast, tooLarge } from "./parts.js";
+
+const TYPED = { autocomplete: "off", spellcheck: false, autocapitalize: "off" };
+
+function editing(node, edit, more = {}) {
+  Object.assign(node.dataset, { edit: JSON.stringify(edit), ...more });
+  return node;
+}
+
+const field = (kind, ...children) => element("div", { className: `field ${kind}` }, ...children);
+const labelled = (label, ...children) => element("label", {}, element("span", {}, label), ...children);
+const pressable = (text, properties = {}) => element("button", { type: "button", ...properties }, text);
+
+/** Boxes in a matrix's shape, after its symbol. `box(cell, i, j)` makes each. */
+export function matrix(symbol, name, rows, box) {
+  const boxes = rows.flatMap((row, i) =>
+    row.map((cell, j) => {
+      const place = rows.length > 1 && row.length > 1 ? `${i + 1},${j + 1}` : i + j + 1;
+      return Object.assign(box(cell, i, j), TYPED, { ariaLabel: rows.length * row.length > 1 ? `${name}[${place}]` : name });
+    }));
+  const grid = element("div", { className: boxes.length > 1 ? "grid fenced" : "grid" }, ...boxes);
+  grid.style.setProperty("--columns", rows[0].length);
+  const before = element("span", { className: "symbol", innerHTML: symbol });
+  return field("matrix", before, element("div", { className: "scroll" }, grid));
+}
+
+const input = ({ edit, value, hint = "" }) => editing(element("input", { ...TYPED, value, placeholder: hint }), edit);
+
+const DRAW = {
+  group({ label, controls, folded, remove }) {
+    const cross = remove && editing(pressable("×", { className: "remove", ariaLabel: `Remove ${label.toLowerCase()}`, title: "Remove this layer" }), remove);
+    const heading = element(folded ? "summary" : "h2", {}, label, cross || "");
+    const body = element("div", { className: "fields" }, ...controls.map(draw));
+    return element(folded ? "details" : "div", { className: "group" }, heading, body);
+  },
+  note: ({ label, narrow }) => element("p", { className: narrow ? "muted narrow" : "muted" }, label),
+  button: ({ label, edit }) => field("press", editing(pressable(label), edit)),
+  box: (control) => field(control.wide ? "wide" : "", labelled(control.label, input(control))),
+  lines: ({ label, edit, value }) =>
+    field("wide", labelled(label, editing(element("textarea", { ...TYPED, value, wrap: "off", rows: Math.min(14, value.split("\n").length + 1) }), edit))),
+  matrix: ({ label, symbol, rows }) => matrix(symbol, label, rows, input),
+  choice({ label, edit, value, choices }) {
+    const select = element("select", { ariaLabel: label }, ...choices.map(([key, text]) => new Option(text, key)));
+    select.value = value;
+    return field(choices.some(([, text]) => text.length > 12) ? "wide" : "", labelled(label, editing(select, edit)));
+  },
+  counter({ label, edit, value, least, most }) {
+    const stepper = (text, by, word, disabled) => editing(pressable(text, { ariaLabel: `${label}: one ${word}`, disabled }), edit, { by });
+    const box = Object.assign(input({ edit, value }), { ariaLabel: label, inputMode: "numeric" });
+    const row = element("div", {}, stepper("−", -1, "fewer", value <= least), box, stepper("+", 1, "more", value >= most));
+    return field("counter", element("span", {}, label), row);
+  },
+  slider({ label, edit, value, most, step }) {
+    const range = Object.assign(element("input", { type: "range", min: 0, max: most, step, ariaLabel: label }), { value });
+    return field("", labelled(`${label}: ${value}`, editing(range, edit)));
+  },
+  ticks({ label, edit, value, choices }) {
+    const boxes = choices.map(([key, text]) =>
+      element("label", {}, editing(element("input", { type: "checkbox", value: key, checked: value.includes(key) }), edit), text));
+    return field("wide ticked", element("span", {}, label), element("div", {}, ...boxes));
+  },
+  data({ edit, value, choices }) {
+    const buttons = choices.map(([name, title]) => {
+      const button = editing(pressable(name, { title, ariaPressed: name === value }), { ...edit, value: name });
+      button.prepend(thumbnail(settings.thumbnails[name]));
+      return button;
+    });
+    return field("wide sets", element("div", {}, ...buttons));
+  },
+  file({ label, edit }) {
+    const chooser = element("input", { type: "file", accept: ".csv,.tsv,.txt,.xlsx,.xls,.ods" });
+    return field("wide upload", element("label", { title: "CSV, TSV or a workbook" }, label, editing(chooser, edit)));
+  },
+};
+
+const draw = (control) => DRAW[control.kind](control);
+
+/** Makes `old` like `fresh` in place, so that focus, the caret and a dragged slider survive. */
+function patch(old, fresh, typing) {
+  if (old.nodeName !== fresh.nodeName || old.type !== fresh.type || old.nodeName === "math") return old.replaceWith(fresh);
+  if (!old.attributes) return Object.assign(old, { data: fresh.data });
+  if (old.nodeName === "CANVAS") return undefined;
+  const { value, checked } = fresh;
+  for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value: text } of fresh.attributes) if (old.getAttribute(name) !== text) old.setAttribute(name, text);
+  patchChildren(old, [...fresh.childNodes], typing);
+  if (old.matches("select, textarea, input:not([type=file])") && old !== typing) Object.assign(old, { value, checked });
+  return undefined;
+}
+
+function patchChildren(parent, fresh, typing) {
+  const old = [...parent.childNodes];
+  fresh.forEach((node, k) => (old[k] ? patch(old[k], node, typing) : parent.append(node)));
+  for (const extra of old.slice(fresh.length)) extra.remove();
+}
+
+/**
+ * Returns a function that draws controls in `root`, sparing the box that is being typed in.
+ * With `live`, an edit is made at each keystroke, and else when the box is left.
+ */
+export function form(root, change, { live }) {
+  const send = (source, more) => change({ edit: { ...JSON.parse(source.dataset.edit), ...more }, source });
+
+  async function upload(source) {
+    const [file] = source.files;
+    if (tooLarge(file)) toast(tooLarge(file));
+    else send(source, { name: file.name, content: base64Of(new Uint8Array(await file.arrayBuffer())) });
+    source.value = "";
+  }
+
+  function changed({ target, type }) {
+    if (type !== (live || target.type === "range" ? "input" : "change")) return;
+    if (target.type === "file") upload(target);
+    else if (target.type !== "checkbox") send(target, { value: target.value });
+    else send(target, { value: all(target.closest(".field"), ":checked").map(({ value }) => value) });
+  }
+
+  root.addEventListener("input", changed);
+  root.addEventListener("change", changed);
+  root.addEventListener("click", ({ target }) => {
+    const button = target.closest("button[data-edit]");
+    if (!button?.dataset.by) return button && send(button);
+    const box = button.parentElement.querySelector("input");
+    box.value = Math.max(1, (Number(box.value) || 0) + Number(button.dataset.by));
+    return send(button, { value: box.value });
+  });
+  return (controls, source) => patchChildren(root, controls.map(draw), source?.matches("input:not([type]), textarea") && source);
+}

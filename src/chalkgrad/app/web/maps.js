@@ -1,0 +1,105 @@
+// Maps of what the network computes: the large one under the data, and the small one in a neuron.
+
+import { classColour, colours, figure, line, surface, ticks, tint, write } from "./paint.js";
+import { bytesOf, element } from "./parts.js";
+
+const MARGIN = { left: 38, bottom: 32, top: 6, right: 6 };
+const REACH = 1.3;
+const scratch = element("canvas");
+
+/** `shade(k)` gives the colour of point k of a square grid, whose first row is at the bottom. */
+function heat(pen, side, shade, [x, y, width, height]) {
+  const image = new ImageData(side, side);
+  for (let k = 0; k < side * side; k++) {
+    const at = 4 * ((side - 1 - Math.floor(k / side)) * side + (k % side));
+    image.data.set(shade(k), at);
+    image.data[at + 3] = 255;
+  }
+  Object.assign(scratch, { width: side, height: side }).getContext("2d").putImageData(image, 0, 0);
+  pen.drawImage(scratch, 0.5, 0.5, side - 1, side - 1, x, y, width, height);
+}
+
+const share = (level) => (level - 128) / 127;
+const signed = (value, strength) => tint(value > 0 ? 1 : 0, strength * Math.min(1, Math.abs(value)));
+
+/** Neuron `n` of a layer's maps, in a box. Over one input it is a curve. */
+export function neuronMap(pen, outline, levels, n, box) {
+  const side = Math.ceil(outline.grid / 2);
+  const [x, y, width, height] = box;
+  if (outline.axes.length === 2) {
+    const shades = Array.from({ length: 64 }, (_, k) => signed(share(4 * k + 2), 0.8));
+    return heat(pen, side, (k) => shades[levels[n * side * side + k] >> 2], box);
+  }
+  const own = [...levels.subarray(n * side, (n + 1) * side)];
+  line(pen, [[x, y + height / 2], [x + width, y + height / 2]], colours().line, 1);
+  return line(pen, own.map((level, k) => [x + (width * k) / (side - 1), y + height * (0.5 - 0.45 * share(level))]), classColour(0), 2);
+}
+
+function dot(pen, x, y, radius, fillStyle, strokeStyle) {
+  Object.assign(pen, { fillStyle, strokeStyle, lineWidth: 1 });
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+  if (strokeStyle) pen.stroke();
+}
+
+export function thumbnail(points) {
+  const canvas = element("canvas", { width: 80, height: 80 });
+  const pen = canvas.getContext("2d");
+  const radius = points.length < 10 ? 7 : 2.6;
+  for (const [x, y, k] of points) dot(pen, 8 + 64 * x, 72 - 64 * y, radius, classColour(k));
+  return canvas;
+}
+
+function axes(pen, across, up, [x, y, width, height]) {
+  const along = (axis, value) => (value - axis.from) / (axis.to - axis.from);
+  for (const tick of ticks(across.from, across.to, 5)) write(pen, figure(tick, 5), x + width * along(across, tick), y + height + 10);
+  for (const tick of ticks(up.from, up.to, 5)) write(pen, figure(tick, 5), x - 4, y + height * (1 - along(up, tick)), "right");
+  write(pen, across.name, x + width / 2, y + height + 25);
+  pen.save();
+  pen.rotate(-Math.PI / 2);
+  write(pen, up.name, -y - height / 2, 7);
+  pen.restore();
+  pen.strokeStyle = colours().line;
+  pen.strokeRect(x, y, width, height);
+}
+
+function output(pen, outline, { shades, classes, boundary, curves }, box, discrete) {
+  const [x, y, width, height] = box;
+  curves?.forEach((curve, k) => {
+    const points = curve.map((value, i) => [x + (width * i) / (curve.length - 1), y + (height * (1 - value / REACH)) / 2]);
+    line(pen, points, curves.length > 1 ? classColour(k) : colours().ink, 2);
+  });
+  if (!shades) return;
+  const [levels, chosen] = [bytesOf(shades), classes && bytesOf(classes)];
+  const sure = (k) => (discrete ? Math.sign(share(levels[k])) : share(levels[k]));
+  heat(pen, outline.grid, chosen ? (k) => tint(chosen[k], 0.42 * (discrete ? 1 : sure(k))) : (k) => signed(sure(k), 0.75), box);
+  for (const path of boundary ?? []) line(pen, path.map(([u, v]) => [x + width * u, y + height * (1 - v)]), colours().ink, 1.5);
+}
+
+/** The output, or with `neuron` ({ levels, n }) that neuron, under the rows. */
+export function drawMap(canvas, outline, frame, { neuron, showTest, discrete }) {
+  const { pen, width, height } = surface(canvas, (across) => across - MARGIN.left + MARGIN.bottom);
+  const box = [MARGIN.left, MARGIN.top, width - MARGIN.left - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
+  const [low, high] = outline.target.range;
+  const beyond = ((REACH - 1) * (high - low)) / 2;
+  const [across, up = { name: outline.target.name, from: low - beyond, to: high + beyond }] = outline.axes;
+  const flat = outline.axes.length === 1;
+  pen.save();
+  pen.beginPath();
+  pen.rect(...box);
+  pen.clip();
+  if (neuron) neuronMap(pen, outline, neuron.levels, neuron.n, box);
+  else output(pen, outline, frame.output, box, discrete);
+  const radius = outline.training.length < 20 ? 6 : 3.2;
+  for (const [rows, rim] of [[outline.training, colours().card], [showTest ? outline.heldOut : [], colours().ink]]) {
+    for (const [u, v, shade] of rows) {
+      const x = (u - across.from) / (across.to - across.from);
+      const y = flat ? (1 + v / REACH) / 2 : (v - up.from) / (up.to - up.from);
+      const colour = outline.classes.length ? classColour(shade) : flat ? classColour(0) : `rgb(${signed(shade, 1)})`;
+      dot(pen, box[0] + box[2] * x, box[1] + box[3] * (1 - y), radius, colour, rim);
+    }
+  }
+  pen.restore();
+  axes(pen, across, up, box);
+}

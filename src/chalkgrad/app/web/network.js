@@ -1,0 +1,107 @@
+// The network while it trains: a map in each neuron, and a weight or its gradient on each edge.
+
+import { neuronMap } from "./maps.js";
+import { classColour, colours, figure, line, surface, write } from "./paint.js";
+import { bytesOf } from "./parts.js";
+
+const LABELLED = { edges: 8, gap: 130 };
+const THICKEST = 5;
+
+function layout({ sizes, drawn }, width) {
+  const most = Math.min(drawn, Math.max(...sizes));
+  const column = width / sizes.length;
+  const side = Math.min(most <= 4 ? 54 : most <= 8 ? 38 : 26, column * 0.55);
+  const pitch = side + (most <= 2 ? 50 : most <= 4 ? 22 : 16);
+  const nodes = sizes.map((size, layer) =>
+    Array.from({ length: Math.min(size, drawn) }, (_, n) => {
+      const y = 18 + pitch * (n + (most - Math.min(size, drawn)) / 2);
+      return { layer, n, box: [column * (layer + 0.5) - side / 2, y, side, side] };
+    }));
+  const edges = nodes.slice(1).flatMap((targets, below) =>
+    targets.flatMap(({ n, box: [x, y] }) =>
+      nodes[below].map(({ n: source, box }) => {
+        const ends = [[box[0] + side, box[1] + side / 2], [x, y + side / 2]];
+        return { layer: below + 1, source, n, ends };
+      })));
+  return { nodes, edges, column, gap: column - side, height: 18 + pitch * (most - 1) + side + (Math.max(...sizes) > drawn ? 18 : 3) };
+}
+
+function distance(x, y, [[x0, y0], [x1, y1]]) {
+  if (x < x0 || x > x1) return Infinity;
+  return Math.abs((y1 - y0) * (x - x0) - (x1 - x0) * (y - y0)) / Math.hypot(x1 - x0, y1 - y0);
+}
+
+function shortened(pen, text, room) {
+  let kept = text;
+  while (kept.length > 1 && pen.measureText(`${kept}…`).width > room) kept = kept.slice(0, -1);
+  return kept === text ? text : `${kept}…`;
+}
+
+export const levelsOf = (outline, frame, layer) => bytesOf(layer ? frame.maps[layer - 1] : outline.inputs);
+
+/** The number on an edge, or a neuron's bias, from a frame's `weights` or `gradients`. */
+export const numberOf = (layers, { layer, source, n }) =>
+  source === undefined ? layers[layer - 1]?.biases[n] : layers[layer - 1].edges[source][n];
+
+function pill(pen, text, x, y) {
+  const width = pen.measureText(text).width + 10;
+  Object.assign(pen, { fillStyle: colours().card, strokeStyle: colours().line, lineWidth: 1 });
+  pen.beginPath();
+  pen.roundRect(x - width / 2, y - 8, width, 16, 8);
+  pen.fill();
+  pen.stroke();
+  write(pen, text, x, y + 0.5, "center", colours().ink);
+}
+
+export function network(canvas) {
+  let placed = { nodes: [], edges: [] };
+
+  /** Returns the size that the thickest edge stands for. */
+  function draw(outline, frame, showing, pointed) {
+    const { pen } = surface(canvas, (width) => (placed = layout(outline, width)).height);
+    const { nodes, edges, column, gap } = placed;
+    const same = (part) => pointed && ["layer", "source", "n"].every((key) => part[key] === pointed[key]);
+    const values = edges.map((edge) => numberOf(frame[showing], edge) ?? 0);
+    const largest = Math.max(showing === "weights" ? 2 : 0, ...values.map(Math.abs));
+    edges.forEach((edge, k) => {
+      const size = Math.abs(values[k]) / (largest || 1);
+      pen.globalAlpha = same(edge) ? 1 : 0.2 + 0.7 * Math.sqrt(size);
+      const colour = same(edge) ? colours().ink : values[k] ? classColour(Number(values[k] > 0)) : colours().muted;
+      line(pen, edge.ends, colour, 0.7 + THICKEST * size, showing === "gradients" ? [9, 3] : []);
+    });
+    pen.globalAlpha = 1;
+    edges.forEach(({ layer, source, n, ends: [[x0, y0], [x1, y1]] }, k) => {
+      const [before, after] = [nodes[layer - 1].length, nodes[layer].length];
+      if (before * after > LABELLED.edges || gap < LABELLED.gap) return;
+      // Edges lie furthest apart near the side that has more neurons.
+      const [across, along] = before > after ? [n, 0.2] : [source, 0.8];
+      const t = Math.min(before, after) === 1 ? 0.5 : along + (0.5 - along) * 0.25 * (across % 2);
+      pill(pen, figure(values[k], 2), x0 + t * (x1 - x0), y0 + t * (y1 - y0));
+    });
+    nodes.forEach((layer, k) => {
+      const levels = levelsOf(outline, frame, k);
+      const outputs = k === nodes.length - 1 && outline.classes.length === outline.sizes[k] ? outline.classes : [];
+      for (const node of layer) {
+        const [x, y, side] = node.box;
+        neuronMap(pen, outline, levels, node.n, node.box);
+        Object.assign(pen, { strokeStyle: same(node) ? colours().ink : colours().muted, lineWidth: same(node) ? 3 : 1 });
+        pen.strokeRect(...node.box);
+        const name = (k ? outputs : outline.features)[node.n];
+        pen.font = "12px system-ui, sans-serif";
+        if (name) write(pen, shortened(pen, name, column - 4), x + side / 2, y - 8, "center", colours().ink);
+      }
+      const [x, y, side] = layer.at(-1).box;
+      if (outline.sizes[k] > layer.length) write(pen, `+${outline.sizes[k] - layer.length} more`, x + side / 2, y + side + 9);
+    });
+    return largest;
+  }
+
+  /** The neuron or the edge under a pointer event, if there is one. */
+  function at({ offsetX: x, offsetY: y }) {
+    const node = placed.nodes.flat().find(({ box: [left, top, side] }) => x >= left && x <= left + side && y >= top && y <= top + side);
+    const near = placed.edges.filter(({ ends }) => distance(x, y, ends) < 8);
+    return node ?? near.sort((a, b) => distance(x, y, a.ends) - distance(x, y, b.ends))[0] ?? null;
+  }
+
+  return { draw, at };
+}

@@ -1,0 +1,118 @@
+// Everything that the Train view draws of a frame, and pointing at the network.
+
+import { drawCurves } from "./curves.js";
+import { drawMap } from "./maps.js";
+import { levelsOf, network, numberOf } from "./network.js";
+import { darkness, figure } from "./paint.js";
+import { byId, element } from "./parts.js";
+
+const HINT = "Point at a neuron to see it large, or at an edge for its numbers. Click either to change it.";
+
+const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+
+function keyed(className, text, colour = "") {
+  const mark = element("i", { className });
+  mark.style.background = colour;
+  return element("span", {}, mark, text);
+}
+
+function scoreRows(scores) {
+  const { accuracy, error } = scores[0];
+  const second = (score) => (accuracy === null ? figure(score.error) : `${(100 * score.accuracy).toFixed(1)}%`);
+  const more = (text) => (accuracy === null && error === null ? [] : [text]);
+  return [
+    row("th", "", "Loss", ...more(accuracy === null ? "RMS error" : "Right")),
+    ...scores.map((score, k) => row("td", k ? keyed("stroke second", "Test") : keyed("stroke", "Training"), figure(score.loss), ...more(second(score)))),
+  ];
+}
+
+/** `onEdit(part, label, value, place)` is called for a click on an edge or a neuron. */
+export function scene(onEdit) {
+  const canvas = byId("network");
+  const net = network(canvas);
+  let [outline, frame, perEpoch, pointed, showing] = [null, null, 1, null, "weights"];
+
+  function nameOf({ layer, source, n }) {
+    const last = outline.sizes.length - 1;
+    const neuron = (k, i) => (k ? (k === last ? `output ${i + 1}` : `neuron ${i + 1} of layer ${k}`) : outline.features[i]);
+    return source === undefined ? neuron(layer, n) : `${neuron(layer - 1, source)} → ${neuron(layer, n)}`;
+  }
+
+  const kindOf = ({ source }) => (source === undefined ? "bias" : "weight");
+
+  function described() {
+    const value = numberOf(frame.weights, pointed);
+    if (value === undefined) return nameOf(pointed);
+    return `${nameOf(pointed)}: ${kindOf(pointed)} ${figure(value, 4)}, gradient ${figure(numberOf(frame.gradients, pointed), 4)}`;
+  }
+
+  function draw() {
+    if (!frame || !byId("curves").clientWidth) return;
+    drawCurves(byId("curves"), frame, perEpoch);
+    if (!outline) return;
+    const largest = figure(net.draw(outline, frame, showing, pointed), 2);
+    byId("scale").textContent = showing === "weights" ? `thickest: ${largest}` : `thickest: ${largest}, on the next update's batch`;
+    byId("pointed").textContent = pointed ? described() : HINT;
+    const neuron = pointed?.box && { levels: levelsOf(outline, frame, pointed.layer), n: pointed.n };
+    const whole = outline.sliced ? "Output, on a slice through the data" : "Output";
+    byId("map-title").textContent = neuron ? `Inside: ${nameOf(pointed)}` : whole;
+    drawMap(byId("map"), outline, frame, { neuron, showTest: byId("show-test").checked, discrete: byId("discrete").checked });
+  }
+
+  function show(now, { keepTime = false } = {}) {
+    frame = now;
+    byId("epoch").textContent = frame.epoch.toLocaleString("en");
+    byId("update").textContent = frame.step.toLocaleString("en");
+    byId("scores").replaceChildren(...scoreRows(frame.scores));
+    if (!keepTime) Object.assign(byId("time"), { max: frame.steps.length - 1, value: frame.at });
+    byId("time").disabled = frame.steps.length < 2;
+    byId("time").ariaValueText = `update ${frame.step}`;
+    if (frame.findings) byId("findings").replaceChildren(...frame.findings.map((text) => element("p", { className: "note" }, text)));
+    const listed = (frame.values ?? []).map(([name, values]) => element("p", {}, `${name} = ${values.map((x) => figure(x, 4)).join(", ")}`));
+    byId("values").replaceChildren(...listed);
+    draw();
+  }
+
+  function start(reply) {
+    ({ outline, perEpoch } = reply);
+    pointed = null;
+    byId("train").classList.toggle("equations", !outline);
+    byId("train").style.setProperty("--layers", outline?.sizes.length ?? 1);
+    byId("map-title").textContent = "Parameters";
+    const { name, range } = outline?.target ?? {};
+    const scale = outline?.axes.length === 2 ? range.map((end) => `${name} = ${figure(end)}`) : [];
+    const keys = outline?.classes.length ? outline.classes.map((label) => (label.length > 2 ? label : `class ${label}`)) : scale;
+    byId("classes").replaceChildren(...keys.slice(0, 20).map((text, k) => keyed("dot", text, `var(--class-${k % 10})`)));
+    byId("show-test").parentElement.hidden = !outline?.heldOut.length;
+    byId("discrete").parentElement.hidden = outline?.axes.length !== 2;
+    show(reply.frame);
+  }
+
+  function point(part) {
+    canvas.style.cursor = part ? "pointer" : "";
+    if (!part && !pointed) return;
+    pointed = part;
+    draw();
+  }
+
+  canvas.onpointermove = (event) => point(net.at(event));
+  canvas.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
+  canvas.onclick = (event) => {
+    point(net.at(event));
+    const value = pointed && numberOf(frame.weights, pointed);
+    const place = { left: event.clientX, top: event.clientY, bottom: event.clientY };
+    if (typeof value === "number") onEdit(pointed, `The ${kindOf(pointed)} of ${nameOf(pointed)}`, value, place);
+  };
+  byId("show-test").onchange = byId("discrete").onchange = draw;
+  darkness.addEventListener("change", draw);
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe(byId("train").querySelector(".arena"));
+
+  return {
+    start,
+    show,
+    showOnEdges(what) {
+      showing = what;
+      draw();
+    },
+  };
+}

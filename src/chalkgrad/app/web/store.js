@@ -1,0 +1,105 @@
+// The one problem that the views share, with its history. Every change goes to Python, in order.
+
+import { all, element, sentence, toast } from "./parts.js";
+import { ask } from "./python.js";
+
+const TYPING_MS = 1200;
+const PATIENCE_MS = 400;
+const UNDOS = 200;
+
+let errorTimer = 0;
+
+function clearErrors() {
+  clearTimeout(errorTimer);
+  for (const old of all(document, ".error")) old.remove();
+  for (const field of all(document, "[aria-invalid]")) field.ariaInvalid = null;
+}
+
+/** Beside its field, and after a pause, since "-" is on the way to "-1". */
+function showError(message, field) {
+  const place = field?.closest(".field");
+  if (!place?.checkVisibility()) return toast(message);
+  const show = () => {
+    field.ariaInvalid = true;
+    place.append(element("p", { className: "error", role: "alert" }, sentence(message)));
+  };
+  errorTimer = setTimeout(show, field.matches("input, textarea") ? PATIENCE_MS : 0);
+  return undefined;
+}
+
+/** `current()` is the view: { request(text), show(reply, source) }. `onDrawn` follows each redraw. */
+export function createStore(current, onDrawn) {
+  const past = [];
+  const future = [];
+  const queue = [];
+  let text = null;
+  let working = null;
+  let latest = { source: null, time: 0 };
+
+  function remember(next, { source, travel }) {
+    if (text !== null && next !== text && !travel) {
+      const typing = source?.matches("input, textarea") && source === latest.source;
+      if (!(typing && performance.now() - latest.time < TYPING_MS)) past.push(text);
+      past.splice(0, past.length - UNDOS);
+      future.length = 0;
+      latest = { source, time: performance.now() };
+    }
+    text = next;
+  }
+
+  async function send(change, view) {
+    const [from, to] = change.travel ?? [];
+    if (from?.length === 0) return null;
+    const problem = from?.at(-1) ?? change.text ?? text;
+    const reply = await ask({ problem, edit: change.edit, ...view.request(problem, change) });
+    if (reply.error) return reply;
+    if (from) {
+      to.push(text);
+      from.pop();
+      latest.source = null;
+    }
+    remember(reply.problem, change);
+    return reply;
+  }
+
+  async function work() {
+    let good = null;
+    let error = null;
+    document.body.ariaBusy = true;
+    while (queue.length) {
+      const [change, view] = [queue.shift(), current()];
+      const reply = await send(change, view);
+      error = reply?.error ? { message: (change.origin ?? "") + reply.error, source: change.source } : null;
+      if (reply && !error) good = { view, reply, source: change.source };
+    }
+    working = null;
+    document.body.ariaBusy = null;
+    clearErrors();
+    good?.view.show(good.reply, error?.source ?? good.source);
+    if (error) showError(error.message, error.source);
+    onDrawn();
+    return !error;
+  }
+
+  /**
+   * `asked` has an `edit`, a whole `text`, or neither to draw again; `source` is the control that made it.
+   * Resolves to whether it was accepted. Of keystrokes that wait, only the last is sent.
+   */
+  function change(asked = {}) {
+    clearTimeout(errorTimer);
+    if (asked.source?.matches("input, textarea") && queue.at(-1)?.source === asked.source) queue.pop();
+    queue.push(asked);
+    working ??= work();
+    return working;
+  }
+
+  return {
+    change,
+    text: () => text,
+    busy: () => Boolean(working),
+    undo: () => change({ travel: [past, future] }),
+    redo: () => change({ travel: [future, past] }),
+    canUndo: () => past.length > 0,
+    canRedo: () => future.length > 0,
+  };
+}

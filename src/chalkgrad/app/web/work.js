@@ -1,0 +1,85 @@
+// Work it out: the editor, and the lesson that follows it.
+
+import { mount } from "../../documents/web/lesson.js";
+import { form } from "./controls.js";
+import { offerDownloads } from "./downloads.js";
+import { editNumber } from "./number.js";
+import { byId, say, switcher, toast } from "./parts.js";
+
+export function workView(app) {
+  const root = byId("work");
+  const [holder, source, style, fractions] = ["lesson", "source", "style", "fractions"].map(byId);
+  const drawForm = form(root.querySelector(".form"), app.change, { live: true });
+  let lesson = null;
+  let state = {};
+  let editable = {};
+
+  const options = () => ({ style: style.value, fractions: fractions.checked });
+
+  function onChange(now) {
+    state = now;
+    app.moved();
+  }
+
+  function leave() {
+    lesson?.destroy();
+    lesson = null;
+  }
+
+  function show(reply, typing) {
+    drawForm(reply.form, typing);
+    if (typing !== source) source.value = reply.problem;
+    byId("apply").disabled = !reply.updates || !reply.lesson;
+    byId("apply").textContent = reply.step > 1 ? `Apply step ${reply.step.toLocaleString("en")}` : "Apply this step";
+    say(root.querySelector(".failure"), reply.failure);
+    holder.classList.toggle("stale", !reply.lesson);
+    editable = reply.lesson ? reply.editable : {};
+    if (!reply.lesson && lesson) return;
+    leave();
+    holder.innerHTML = reply.lesson ?? "";
+    root.hidden = false;
+    if (reply.lesson) lesson = mount(holder, state, { keys: document, onChange });
+  }
+
+  function editOnDiagram(event) {
+    const node = (event.type === "click" || event.key === "Enter") && event.target.closest(".picture [data-i]");
+    const key = node && `${node.dataset.q}:${node.dataset.i}`;
+    const number = node && !state.weight && editable[key];
+    if (!number) return;
+    event.stopPropagation();
+    event.preventDefault();
+    const change = (value, box) => app.change({ edit: { ...number.edit, value }, source: box });
+    const tracer = holder.querySelector("[data-choose=weight]");
+    const traced = [...tracer.options].some(({ value }) => value === key);
+    const trace = () => lesson.show({ ...state, weight: key });
+    editNumber(node.getBoundingClientRect(), number.label, number.value, change, traced && trace);
+  }
+
+  offerDownloads(app, options);
+  style.onchange = fractions.onchange = () => app.change();
+  source.oninput = () => app.change({ text: source.value, source });
+  byId("apply").onclick = async () => {
+    state = { all: state.all };
+    if (await app.change({ edit: { op: "apply_step" } })) toast("The new weights are the start of the next step.", { brief: true });
+  };
+  for (const type of ["click", "keydown"]) holder.addEventListener(type, editOnDiagram, { capture: true });
+  switcher(root, "editing", (way) => {
+    root.querySelector(".form").hidden = way !== "form";
+    source.parentElement.hidden = way !== "text";
+    root.classList.toggle("as-text", way === "text");
+  });
+
+  return {
+    root,
+    show,
+    leave,
+    request: () => ({ action: "work", ...options() }),
+    place: () => ({ step: state.step, style: style.value !== "matrices" && style.value, fractions: fractions.checked }),
+    arrive(place) {
+      state = { step: place.step };
+      style.value = place.style;
+      style.value ||= "matrices";
+      fractions.checked = Boolean(place.fractions);
+    },
+  };
+}
