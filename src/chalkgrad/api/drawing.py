@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from chalkgrad import files
 from chalkgrad.api.problems import Source, load
-from chalkgrad.api.training import TRAINING_FIGURES, format_of, training_figure
+from chalkgrad.api.training import TRAINING_FIGURES, training_figure
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.digits import DEFAULT_DIGITS
 from chalkgrad.calculus.expressions import Entry
@@ -61,7 +61,7 @@ class Drawing:
 
     def save(self, path: files.PathLike) -> None:
         """Write it in the format that the extension names."""
-        kind = format_of(path, formats_of(self.name))[1:]
+        kind = files.format_of(path, formats_of(self.name))[1:]
         files.write(path, self._encoded(kind), self.problem.files)
 
     def __repr__(self) -> str:
@@ -145,7 +145,9 @@ def draw(
     )
     row = None if sample is None else fields.whole(sample, "sample", 1, VALUES) - 1
     laid_out = diagram(shown, count - 1, row, name, focus=entry)
-    return Drawing(given, name, _encoder(laid_out.picture(at, entry=entry and entry.index)))
+    return Drawing(
+        given, name, _encoder(laid_out.picture(at, entry=entry.index if entry else None))
+    )
 
 
 def _refuse(figure: str, **options: Any) -> None:

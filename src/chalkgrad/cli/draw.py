@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from chalkgrad.api.drawing import FIGURES, draw, formats_of
-from chalkgrad.api.training import format_of
 from chalkgrad.cli.options import FILE, problem_or_expression, set_option
+from chalkgrad.files import check_writable
 from chalkgrad.typeset.notation import NOTATIONS
 
 _LISTED = "\n".join(f"  {name:<15} {text[0].lower()}{text[1:]}" for name, text in FIGURES.items())
@@ -41,5 +41,6 @@ def command(
     **options: Any,
 ) -> None:
     """Draw the network, its computation graph, or a plot."""
-    format_of(output, formats_of(figure))
-    draw(problem_or_expression(arguments, expr, settings), figure, **options).save(output)
+    problem = problem_or_expression(arguments, expr, settings)
+    check_writable(output, formats_of(figure), problem.files)
+    draw(problem, figure, **options).save(output)

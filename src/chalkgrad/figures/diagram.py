@@ -7,7 +7,6 @@ from chalkgrad.calculus.expressions import Entry, Quantity
 from chalkgrad.errors import InputError, counted
 from chalkgrad.figures import legend
 from chalkgrad.figures.drawing import Group, Item, Label, Point
-from chalkgrad.figures.lettering import Content
 from chalkgrad.figures.network import NetworkLayout
 from chalkgrad.figures.numbers import SIZE, Numbers
 from chalkgrad.figures.scene import Diagram
@@ -49,8 +48,8 @@ def diagram(
         focus: An entry that does the same without a ring. By default, the presentation's.
     """
     problem, worked = shown.solution.problem, shown.solution.updates[update]
-    numbers = Numbers(shown.writer(update), marked)
-    key, notes = list(legend.key(numbers)), list[Content]()
+    numbers = Numbers(shown.writer(update), marked, focus or shown.focus)
+    key, notes = list(legend.key(numbers)), list(legend.scaling(numbers))
     if worked.number > 1 or len(shown.solution.updates) > 1:
         notes.append(f"Step {worked.number:,}.")
     if figure == "graph" or (not figure and not problem.network):
@@ -60,10 +59,8 @@ def diagram(
     elif not problem.network:
         raise problem.error("equations have no neurons to draw. Choose the figure graph.")
     else:
-        asked = [Entry(q, index) for q, index in numbers.marked if index]
-        asked += filter(None, [focus or shown.focus])
-        sample = _sample(asked, len(worked.rows), sample)
-        layout = NetworkLayout(numbers, problem.network, sample, asked)
+        sample = _sample(numbers.asked, len(worked.rows), sample)
+        layout = NetworkLayout(numbers, problem.network, sample)
         items, title = layout.items, f"A {'-'.join(map(str, problem.network.sizes))} network"
         if layout.loss_at and worked is shown.solution.updates[-1] and shown.solution.after:
             items += _loss_after(shown.writer_after(), numbers, layout.loss_at)
@@ -91,13 +88,12 @@ def _about_sample(worked: Worked, sample: int, count: int) -> Iterator[str]:
     if rows == 1:
         yield from [f"Sample {row:,} of {count:,}."] * (count > 1)
         return
-    where = (
-        "" if row == sample + 1 and rows == count else f" in the batch (number {row:,} of all {count:,})"
-    )
+    whole = row == sample + 1 and rows == count
+    where = "" if whole else f" in the batch (number {row:,} of all {count:,})"
     yield f"The neurons show sample {sample + 1:,} of {rows:,}{where}."
     if worked.derivation.gradients:
-        whole = "The loss and the gradients" if worked.derivation.loss else "The gradients"
-        yield f"{whole} of weights and biases are for the whole batch."
+        shared = "The loss and the gradients" if worked.derivation.loss else "The gradients"
+        yield f"{shared} of weights and biases are for the whole batch."
 
 
 def _loss_after(after: Writer, numbers: Numbers, under: Point) -> list[Item]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 
-SWEEPS, RELAXATIONS = 4, 24
+SWEEPS, RELAXATIONS = 4, 12
 SPACE, SNAP = 14, 18
 """Between cells, and the furthest that one moves to be level with a neighbour."""
 

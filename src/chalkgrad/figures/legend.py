@@ -18,7 +18,7 @@ def keyed(text: Content, *swatch: Item, when: When | None = None) -> Group:
 
 def key(numbers: Numbers) -> Iterator[Group]:
     """What the colours and shapes of any diagram mean."""
-    derivation, symbols, view = numbers.derivation, numbers.symbols, numbers.view
+    derivation, symbols = numbers.derivation, numbers.symbols
     yield keyed("value", Rect(_SWATCH, BODY, 6))
     if derivation.gradients:
         yield keyed(("gradient of ", symbols.loss), tag(_SWATCH))
@@ -28,11 +28,17 @@ def key(numbers: Numbers) -> Iterator[Group]:
         yield keyed("new value", Label("→", 12, 0, SIZE + 2, "update"))
     if numbers.marked:
         yield keyed("look here", Rect(_SWATCH, Style(None, "mistake", 2.4), 4))
-    scaled = [(q, g) for q, g in derivation.gradients.items() if view.scale(g) != 1]
-    if scaled and view.notation.negated:
-        yield keyed(("the tag under a net input is δ = −", symbols.derivative(None, scaled[-1][0])))
-    elif scaled:
-        yield keyed("the neurons’ gradients leave out the 1/m")
+
+
+def scaling(numbers: Numbers) -> Iterator[Content]:
+    """A note, where the notation writes some gradients to another scale."""
+    view = numbers.view
+    if any(view.scale(gradient) != 1 for gradient in numbers.derivation.gradients.values()):
+        yield (
+            "Under each net input is δ, which is minus its gradient."
+            if view.notation.negated
+            else "The gradients of z and of the activations leave out the batch’s 1/m."
+        )
 
 
 def network_key(dead_from: int | None, last: int) -> Iterator[Group]:
@@ -56,4 +62,4 @@ def flowed(entries: Sequence[Group], under: Box) -> Group:
         for entry in line:
             items.append(Group([entry], shift=(x, under.bottom + row * LINE - 7)))
             x += entry.box.right + GAP
-    return Group(items)
+    return Group(items, {"class": "cg-key"})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from chalkgrad.figures.fonts import EM, glyphs
 from chalkgrad.typeset import tree
-from chalkgrad.typeset.plain import between, plain
+from chalkgrad.typeset.plain import HALF, between, plain
 from chalkgrad.typeset.tree import Node
 
 Content = str | Node | tuple[str | Node, ...]
@@ -89,7 +89,7 @@ def line_of(content: Content) -> Line:
             return _scripted(content)
         case tree.Fenced():
             return line_of((content.left, content.body, content.right))
-        case tree.Frac(top, bottom, simple):
+        case tree.Frac(top, bottom, simple) if content != HALF:
             return line_of((*_grouped(top, simple), "/", *_grouped(bottom, simple)))
         case tree.Root():
             return _beside([_text("√").moved(0, -80, 0.75), line_of(_grouped(content.body, False))])

@@ -1,7 +1,7 @@
 """What a picture shows in full, and the limits past which it is refused."""
 
-NEURONS = 8
-"""A layer with more neurons than this shows its first three and its last."""
+IN_FULL = 8
+"""Of more neurons, rows or columns than this, the first few and the last are drawn."""
 
 LABELLED_WEIGHTS = 30
 """A layer that draws more edges than this labels only those into one neuron."""

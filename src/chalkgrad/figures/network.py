@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chalkgrad.calculus.expressions import Entry, Quantity
-from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Rect, Style
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Rect
 from chalkgrad.figures.neurons import (
     BODY,
     RADIUS,
@@ -12,9 +12,8 @@ from chalkgrad.figures.neurons import (
     VALUE_SIZE,
     Column,
     Neurons,
-    shown_neurons,
 )
-from chalkgrad.figures.numbers import HEIGHT, PILL, SIZE, Numbers
+from chalkgrad.figures.numbers import HEIGHT, PILL, SIZE, Numbers, shown_places
 from chalkgrad.figures.weights import Weights
 from chalkgrad.figures.wires import WIRE, flows, smooth
 from chalkgrad.problem.network import Network
@@ -23,11 +22,11 @@ LONGEST_NAME = 18
 
 
 class NetworkLayout:
-    def __init__(self, numbers: Numbers, network: Network, sample: int, asked: list[Entry]) -> None:
+    def __init__(self, numbers: Numbers, network: Network, sample: int) -> None:
         self.numbers, self.network, self.sample = numbers, network, sample
         self.timeline, self.derivation = numbers.timeline, numbers.derivation
         self.target = next((q for q in self.derivation.givens if q.kind == "target"), None)
-        self.asked, self.samples = asked, numbers.view.problem.samples
+        self.samples = numbers.view.problem.samples
         self.wires: list[Item] = []
         self.lit: list[Item] = []
         self.nodes: list[Item] = []
@@ -58,7 +57,7 @@ class NetworkLayout:
 
     def _arrange(self) -> tuple[list[Column], list[Weights]]:
         layers = self.network.layers
-        places = [shown_neurons(n, [*self._kept(k)]) for k, n in enumerate(self.network.sizes)]
+        places = [shown_places(n, 3, self._kept(k)) for k, n in enumerate(self.network.sizes)]
         roomy = max(map(len, places)) <= 4 and all(
             len(a) * len(b) <= 9 for a, b in pairwise(places)
         )
@@ -93,7 +92,7 @@ class NetworkLayout:
     def _kept(self, column: int) -> Iterator[int]:
         """The neurons that are drawn in any layer: those asked for, and the class."""
         last = len(self.network.layers)
-        for entry in self.asked:
+        for entry in self.numbers.asked:
             q, (i, j) = entry.quantity, entry.index
             layer = q.layer or (last if q.base.kind == "target" else 0)
             if layer == column and q.rank:
@@ -158,7 +157,7 @@ class NetworkLayout:
         place = Box.at(name.box.right + 1 + width / 2, 0, width, HEIGHT)
         frame = Rect(Box(0, -13, place.right + 3, 13), PILL, 4)
         number = numbers.number(self.target, index, place, VALUE_SIZE - 1)
-        items = [frame, name, number]
+        items: list[Item] = [frame, name, number]
         classes = self.samples.classes if self.samples else ()
         if len(classes) == self.target.shape[1] > 1:
             items.append(Label(_short(classes[k]), frame.box.centre[0], 32, SIZE, "muted"))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.errors import counted
-from chalkgrad.figures import limits
 from chalkgrad.figures.drawing import Box, Circle, Group, Item, Label, Path, Point, Rect, Style
 from chalkgrad.figures.numbers import HEIGHT, SIZE, Numbers
 from chalkgrad.figures.timeline import Index, during
@@ -14,17 +13,6 @@ RADIUS, VALUE_SIZE, SYMBOL_SIZE = 21, 16, 17
 BODY = Style("value-tint", "value", 1.4)
 DOTS = 46
 """The height that stands for the neurons left out."""
-
-
-def shown_neurons(count: int, kept: list[int]) -> list[int | None]:
-    """Those that are drawn, with None for each run that is not."""
-    if count <= limits.NEURONS:
-        return list(range(count))
-    chosen = sorted({0, 1, 2, count - 1, *[*dict.fromkeys(kept)][:3]})
-    places: list[int | None] = []
-    for before, k in zip([-1, *chosen], chosen, strict=False):
-        places += [k] if k == before + 1 else [None, k]
-    return places
 
 
 @dataclass
@@ -103,7 +91,9 @@ class Neurons:
         details = [counted(values[0].shape[1], "neuron" if layer else "value")] * (None in places)
         if layer:
             f = layer.activation
-            details.append(f.label if f.label[0].isupper() or f.label == "f" else f.name)
+            details.append(
+                f.label if f.label[0].isupper() else "formula f" if f.label == "f" else f.name
+            )
         lines = [Label(name, 0, 0, 15, "ink"), Label(" · ".join(details), 0, 19, 14, "muted")]
         heading = Group(lines if details else lines[:1])
         return Column(values, places, layer, cell * len(values) / 2, blocks, heading, dead, [])

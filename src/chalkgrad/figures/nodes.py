@@ -1,17 +1,27 @@
 """The nodes of a computation graph. Each is built on a level wire that starts at the origin."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Call, Quantity, is_op
+from chalkgrad.figures import limits
 from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
 from chalkgrad.figures.lettering import Content
 from chalkgrad.figures.neurons import BODY
-from chalkgrad.figures.numbers import HEIGHT, SIZE, TIP, Numbers, empty_tag, tag, tag_style
+from chalkgrad.figures.numbers import (
+    HEIGHT,
+    SIZE,
+    TIP,
+    Numbers,
+    empty_tag,
+    shown_places,
+    tag,
+    tag_style,
+)
 from chalkgrad.figures.timeline import Index, Part, during
 from chalkgrad.typeset import tree
-from chalkgrad.typeset.numerals import shown_places
 
 RADIUS, FORMULA_SIZE, LINE = 17, 16, 24
 LONG_SUM, WIDEST_FORMULA, MOST_LINES = 115, 260, 5
@@ -31,6 +41,9 @@ class Node:
 class Nodes:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers, self.timeline, self.symbols = numbers, numbers.timeline, numbers.symbols
+        self._asked: dict[Quantity, list[Index]] = defaultdict(list)
+        for entry in numbers.asked:
+            self._asked[numbers.view.same_as(entry.quantity.base)].append(entry.index)
 
     def operation(self, step: Step) -> Node:
         q, active = self.numbers.view.same_as(step.target), self.timeline.active
@@ -105,10 +118,16 @@ class Nodes:
         numbers, timeline = self.numbers, self.timeline
         width, height = self._size(q)
         items = self._matrix(q, Box.at(0, 0, width, height))
+        size = "{} × {}".format(*numbers.view.shape(q)) * (max(q.shape) > limits.IN_FULL)
         if named and q.shape == (1, 1):
             items.append(Label((self.symbols.of(q), " ="), -width / 2, 0, SIZE + 2, "ink", "end"))
-        elif named:
-            name = Label(self.symbols.of(q), 0, 0, SIZE + 2)
+        elif named or size:
+            name = Label(
+                (self.symbols.of(q), size and f"  ({size})") if named else size,
+                0,
+                0,
+                SIZE + 2 * named,
+            )
             items.append(Group([name], shift=(0, -height / 2 - 3 - max(name.box.bottom, 8))))
         if q.kind == "parameter" and (new := numbers.new_value_of(q)):
             more, _ = self._size(new)
@@ -183,7 +202,11 @@ class Nodes:
                 return "⋱" if i == j else "⋮" if i is None else "⋯"
             return (j, i) if view.flipped(q) else (i, j)
 
-        rows, columns = map(shown_places, view.shape(q))
+        kept = [at[::-1] if view.flipped(q) else at for at in self._asked[view.same_as(q.base)]]
+        rows, columns = (
+            shown_places(count, 2, (at[axis] for at in kept))
+            for axis, count in enumerate(view.shape(q))
+        )
         grid = [[at(i, j) for j in columns] for i in rows]
         widths = [
             9

@@ -7,10 +7,12 @@ points backwards, and a new value after an arrow.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Entry, Quantity
 from chalkgrad.calculus.paths import entries_read
+from chalkgrad.figures import limits
 from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
 from chalkgrad.figures.lettering import Content
 from chalkgrad.figures.timeline import BLANK, Index, Key, Part, Timeline, during
@@ -45,8 +47,26 @@ def tag_style(q: Quantity) -> Style:
     return SHARE if q.kind == "share" else TAG
 
 
+def shown_places(count: int, first: int, kept: Iterable[int]) -> list[int | None]:
+    """The neurons, rows or columns that are drawn, with None for each run that is not.
+
+    Of many, those are the `first` few, the last, and a few that are to be `kept`.
+    """
+    if count <= limits.IN_FULL:
+        return list(range(count))
+    chosen = sorted(
+        {*range(first), count - 1, *[*dict.fromkeys(kept)][: limits.IN_FULL - first - 1]}
+    )
+    places: list[int | None] = []
+    for before, k in pairwise([-1, *chosen]):
+        places += [k] if k == before + 1 else [None, k]
+    return places
+
+
 class Numbers:
-    def __init__(self, writer: Writer, marked: Iterable[Entry | Quantity] = ()) -> None:
+    def __init__(
+        self, writer: Writer, marked: Iterable[Entry | Quantity], focus: Entry | None
+    ) -> None:
         self.writer, self.view, self.symbols = writer, writer.view, writer.symbols
         self.derivation = writer.derivation
         self.timeline = Timeline(self.derivation, self.view)
@@ -67,6 +87,13 @@ class Numbers:
             for step in self.derivation.phase("forward")
             if step.rule in WINDOWED
         }
+        self.asked = [Entry(q, index) for q, index in self.marked if index]
+        """The entries that are drawn however large their quantity is."""
+        if focus:
+            self.asked.append(focus)
+        for step in self._windows:
+            index = focus.index if focus and focus.quantity == step.target else (0, 0)
+            self.asked += entries_read(writer.arithmetic(step, index))
 
     def key(self, q: Quantity, index: Index) -> Key:
         return self.view.same_as(q).name, index

@@ -33,6 +33,7 @@ class Weights:
         self.dense, self.chosen = len(self.edges) > limits.LABELLED_WEIGHTS, chosen
         self.roomy, self.row = roomy, (HEIGHT + 4) * 2 + 2 if roomy else HEIGHT + 3
         self.few = roomy and len(self.edges) <= MOST_STRAIGHT
+        self.crossed = min(len(source.blocks), len(target.blocks)) > 1
         self.routes: dict[Edge, list[Point]] = {}
         self.labels: list[Item] = []
         self.middle = 0.0
@@ -42,7 +43,7 @@ class Weights:
     def height(self) -> float:
         """The room that it needs for each neuron."""
         if self.few:
-            return 190 if min(len(self.source.blocks), len(self.target.blocks)) > 1 else 0
+            return 190 if self.crossed else 0
         height = self.row * len(self.source.places)
         return height / 2 + 40 if self.dense else height + 22
 
@@ -54,9 +55,15 @@ class Weights:
     def _straighten(self) -> bool:
         """Move the target as near as lets each label lie on a straight edge, if any place does."""
         labels = {edge: self._label(edge) for edge in self.edges}
-        least = max(round(max(label.box.width for label in labels.values())) + 44, 130)
+        least = max(
+            round(max(label.box.width for label in labels.values())) + 44,
+            210 if self.crossed else 130,
+        )
         gaps = range(least, least + 240, 20)
-        for shares, gap in product((_NEARER_TARGET, _NEARER_TARGET + _NEARER_SOURCE), gaps):
+        tries = (
+            (_NEARER_TARGET, _NEARER_TARGET + _NEARER_SOURCE) if self.crossed else (_NEARER_SOURCE,)
+        )
+        for shares, gap in product(tries, gaps):
             self.target.x = self.source.x + self.source.half + gap + self.target.half
             self.routes = {edge: self._straight(edge) for edge in self.edges}
             if places := self._places(labels, shares):
@@ -142,11 +149,12 @@ class Weights:
             start, end = self.routes[edge]
             for t in shares:
                 box = label.box.moved(*(at := between(start, end, t))).grown(3)
+                clear = box._replace(top=box.top - 12).grown(2)
                 if (
                     start[0] + 12 < box.left
                     and box.right < end[0] - 12
                     and not any(map(box.overlaps, taken))
-                    and not any(crosses(a, b, box.grown(2)) for a, b in others)
+                    and not any(crosses(a, b, clear) for a, b in others)
                 ):
                     places[edge] = at
                     taken.append(box)
@@ -158,4 +166,4 @@ class Weights:
     def _obstacles(self) -> Iterator[Box]:
         for column in (self.source, self.target):
             for k, y in column.centres.items():
-                yield from (item.box.moved(column.x, y) for item in column.blocks[k].items)
+                yield from (item.box.moved(column.x, y).grown(5) for item in column.blocks[k].items)
