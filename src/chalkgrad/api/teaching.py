@@ -1,0 +1,237 @@
+"""`exercises` and `mark`, and what they return."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chalkgrad import files
+from chalkgrad.api.problems import Source, load
+from chalkgrad.calculus.digits import DEFAULT_DIGITS
+from chalkgrad.errors import InputError, counted
+from chalkgrad.homework import limits
+from chalkgrad.homework import roster as rosters
+from chalkgrad.homework.assignment import CALCULATE, Assignment, Variant, read_assignment
+from chalkgrad.homework.ids import file_stem
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.progress import progress_bar
+
+if TYPE_CHECKING:
+    from chalkgrad.homework.asking import Ask
+    from chalkgrad.homework.marking import Script
+    from chalkgrad.homework.setting import Setter
+
+MOST_LISTED = 20
+
+
+class Exercises(Mapping[str, Problem]):
+    """An assignment. `exercises["001"]` is a variant, and `save` writes the whole folder."""
+
+    def __init__(
+        self, setter: "Setter", students: Sequence[rosters.Student], inputs: Sequence[Path]
+    ) -> None:
+        self._setter, self._inputs = setter, inputs
+        self._assignment = Assignment(setter.terms, tuple(students), {})
+
+    @cached_property
+    def _variants(self) -> dict[str, Variant]:
+        return self._with({})
+
+    def _with(self, stored: Mapping[str, Variant]) -> dict[str, Variant]:
+        return {v.id: v for v in self._setter.variants(self._assignment.variant_ids, stored)}
+
+    def __getitem__(self, identifier: str) -> Problem:
+        return self._variants[identifier].problem
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._assignment.variant_ids)
+
+    def __len__(self) -> int:
+        return len(self._assignment.variant_ids)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is asked, which mistakes the variants reveal, and which they cannot."""
+        return list(self._setter.notes())
+
+    def save(self, folder: files.PathLike, *, force: bool = False, pdf: bool = True) -> None:
+        """Write the folder. If it holds this assignment already, its students keep their variants.
+
+        Args:
+            force: Replace a different assignment.
+            pdf: Without it there are no PDFs or pictures, and the rest is written sooner.
+        """
+        from chalkgrad.homework.folder import continued, staged
+        from chalkgrad.homework.publishing import Publisher
+
+        root, assignment = Path(folder), self._assignment
+        if old := None if force else continued(root, assignment.terms, assignment.students):
+            self._variants = self._with({name: old.stored(root, name) for name in old.variant_ids})
+        variants = list(self._variants.values())
+        assignment = replace(assignment, planted={v.id: v.planted for v in variants if v.planted})
+        with staged(root, assignment, self._inputs, force) as scratch:
+            Publisher(assignment, self._setter.symptoms, scratch, pdf).publish(variants, self.notes)
+
+    def __repr__(self) -> str:
+        title = self._assignment.terms.title
+        return "\n".join([f"{title}: {counted(len(self), 'variant')}.", *self.notes])
+
+    def _repr_html_(self) -> str:
+        from chalkgrad.homework.question import Question
+
+        first = Question(self._assignment.terms, next(iter(self._variants.values())))
+        notes = "".join(f"<p>{escape(line)}</p>" for line in repr(self).split("\n"))
+        return f'{notes}<div style="background:white;width:fit-content">{first.diagram()}</div>'
+
+
+def exercises(
+    problem: Source,
+    count: int | None = None,
+    *,
+    roster: files.PathLike | Iterable[object] | None = None,
+    as_is: bool = False,
+    seed: int = 0,
+    kind: str = CALCULATE,
+    ask: "Ask" = None,
+    keep: str | Iterable[str] = (),
+    notation: str | None = None,
+    digits: int = DEFAULT_DIGITS,
+    id_column: str | None = None,
+) -> Exercises:
+    """Homework in the pattern of a problem: `count` variants, or one for each student.
+
+    Args:
+        roster: A table with a row for each student, or their ids.
+        as_is: Set the problem itself for everyone. A roster then says who should hand it in.
+        seed: With a student's id, it decides their numbers.
+        kind: `calculate`, or `find-the-mistake` in a worked solution.
+        ask: Quantities or groups, and their points: `{"forward": 1, "dL/dW1": 3}`.
+        keep: Givens that have the problem's own values in every variant, such as `"x"`.
+        notation: A preset of symbols, in place of the problem's own.
+        digits: The decimal places that students keep.
+        id_column: The heading of the roster's ids, where that is not plain.
+    """
+    from chalkgrad.homework.setting import Setter
+
+    if (count is not None) == (roster is not None or as_is):
+        raise InputError("choose one of --count N, --roster TABLE and --as-is.")
+    pattern = load(problem)
+    inputs, students = pattern.files, rosters.numbered(count) if count is not None else []
+    if isinstance(roster, str | os.PathLike):
+        inputs, students = [*inputs, Path(roster)], rosters.read_roster(roster, id_column)
+    elif roster is not None:
+        students = rosters.listed(roster)
+    if notation:
+        pattern = pattern.replace(notation=notation)
+    kept = ",".join([keep] if isinstance(keep, str) else keep).replace(",", " ").split()
+    setter = Setter(pattern, kind=kind, seed=seed, digits=digits, as_is=as_is, ask=ask, keep=kept)
+    setter.refuse_more_than_it_has(len(students))
+    return Exercises(setter, students, inputs)
+
+
+class Marks(Mapping[str, "Script"]):
+    """A class's marks. `marks["001"]` has a `mark`, a `status`, `mistakes` and `results`."""
+
+    def __init__(
+        self, assignment: Assignment, scripts: Sequence["Script"], folder: Path, answers: Path
+    ) -> None:
+        self._terms, self._folder, self._answers = assignment.terms, folder, answers
+        self._scripts = scripts
+        self._by_id = {script.id: script for script in scripts if script.status != "unknown"}
+        self.attention = [script for script in scripts if script.note]
+        """What is missing, duplicate, unknown, unreadable or blank, or was only partly read."""
+
+    def __getitem__(self, identifier: str) -> "Script":
+        return self._by_id[identifier]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_id)
+
+    def __len__(self) -> int:
+        return len(self._by_id)
+
+    @property
+    def mistakes(self) -> dict[str, int]:
+        """How many students made each, the commonest first."""
+        from chalkgrad.homework.reports import mistake_counts
+
+        return mistake_counts(self._scripts)
+
+    def report(self) -> str:
+        """The class report, as a page."""
+        from chalkgrad.homework.reports import class_report
+
+        return class_report(self._terms, self._scripts)
+
+    def save(self, path: files.PathLike) -> list[Path]:
+        """Write `NAME.csv`, and beside it `NAME-report.html` and the pages in `NAME-feedback/`."""
+        from chalkgrad.homework import folder
+        from chalkgrad.homework.feedback import feedback_page
+        from chalkgrad.homework.reports import marks_table
+
+        table = Path(path)
+        if table.suffix.lower() != ".csv":
+            raise InputError(f"{path}: marks are saved as a table, such as marks.csv.")
+        for place in (self._answers, self._folder / folder.STUDENTS):
+            if place.is_dir() and table.resolve().is_relative_to(place.resolve()):
+                raise InputError(
+                    f"{path}: this is among the students' files. Save it outside {place}."
+                )
+        report, pages = (table.with_name(table.stem + end) for end in ("-report.html", "-feedback"))
+        inputs = [self._answers, self._folder / folder.KEY]
+        files.write(table, marks_table(self._terms, self._scripts), inputs)
+        files.write(report, self.report(), inputs)
+        with progress_bar("Writing feedback", len(self)) as advance:
+            for script in self.values():
+                page = feedback_page(self._terms, script)
+                files.write(pages / f"{file_stem(script.id)}.html", page)
+                advance()
+        return [table, report, pages]
+
+    def __repr__(self) -> str:
+        from chalkgrad.homework.reports import headline
+
+        lines = [headline(self._terms, self._scripts)]
+        if common := list(self.mistakes.items())[:5]:
+            lines.append(f"Commonest: {', '.join(f'{name} ({n})' for name, n in common)}.")
+        # The missing come last, so that they never crowd out the rest.
+        listed = sorted(self.attention, key=lambda script: script.status == "missing")
+        lines += [f"{s.status}: {s.id}{': ' * bool(s.id)}{s.note}" for s in listed[:MOST_LISTED]]
+        if listed[MOST_LISTED:]:
+            lines.append(f"The report lists {len(listed) - MOST_LISTED:,} more.")
+        return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
+
+    def _repr_html_(self) -> str:
+        from chalkgrad.documents.html import framed
+
+        return framed(self.report(), "Class report", repr(self))
+
+
+def mark(
+    folder: files.PathLike,
+    answers: files.PathLike,
+    *,
+    id_column: str | None = None,
+    digits: int | None = None,
+    latest: bool = False,
+) -> Marks:
+    """Mark a folder of answer files, or a table with a row for each student.
+
+    Args:
+        folder: What `exercises` wrote.
+        id_column: The heading of the table's ids, where that is not plain.
+        digits: Accept this many decimal places, in place of those that were asked for.
+        latest: Of a student's several rows, mark the last.
+    """
+    from chalkgrad.homework.marking import mark_class
+
+    assignment = read_assignment(Path(folder))
+    if digits is not None:
+        terms = replace(assignment.terms, digits=fields.whole(digits, "digits", 1, limits.DIGITS))
+        assignment = replace(assignment, terms=terms)
+    scripts = mark_class(assignment, Path(folder), Path(answers), id_column, latest)
+    return Marks(assignment, scripts, Path(folder), Path(answers))

@@ -1,0 +1,50 @@
+"""`chalkgrad exercises`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chalkgrad.api.teaching import exercises
+from chalkgrad.calculus.digits import DEFAULT_DIGITS
+from chalkgrad.cli.options import FILE, problem_from, set_option
+from chalkgrad.homework.assignment import CALCULATE, KINDS
+from chalkgrad.homework.folder import STUDENTS
+from chalkgrad.typeset.notation import NOTATIONS
+
+
+@click.command()
+@click.argument("problem")
+@click.option("--count", type=int, metavar="N", help="This many variants: 001, 002, …")
+@click.option("--roster", type=FILE, metavar="TABLE", help="A variant for each row of a table.")
+@click.option("--as-is", is_flag=True, help="The problem itself, unchanged, for everyone.")
+@click.option("--seed", default=0, metavar="N", help="With a student's id, it decides the numbers.")
+@click.option("--kind", type=click.Choice(KINDS), default=CALCULATE, show_default=True)
+@click.option(
+    "--ask",
+    multiple=True,
+    metavar="NAME[=POINTS],…",
+    help="Quantities, or the groups forward, backward, gradients, updates and all. [default: all]",
+)
+@click.option("--keep", multiple=True, metavar="NAME,…", help="Givens not to vary, such as x.")
+@click.option("--notation", metavar="NAME", help=f"One of: {', '.join(NOTATIONS)}.")
+@click.option("--digits", default=DEFAULT_DIGITS, show_default=True, help="Decimal places to keep.")
+@click.option("--id-column", metavar="HEADING", help="The roster's column of ids.")
+@click.option("--no-pdf", is_flag=True, help="Leave out the PDFs and pictures.")
+@click.option("--force", is_flag=True, help="Replace a different assignment in the folder.")
+@click.option("-o", "--output", type=FILE, required=True, metavar="FOLDER", help="Where to write.")
+@set_option
+def command(
+    problem: str,
+    ask: tuple[str, ...],
+    no_pdf: bool,
+    force: bool,
+    output: Path,
+    settings: tuple[str, ...],
+    **options: Any,
+) -> None:
+    """Set homework: worksheets, solutions, a key, and quizzes for Moodle and Canvas."""
+    assignment = exercises(problem_from(problem, settings), ask=ask or None, **options)
+    assignment.save(output, force=force, pdf=not no_pdf)
+    click.echo(repr(assignment))
+    click.echo(f"Hand out only what is in {output / STUDENTS}; the rest holds answers.")

@@ -1,0 +1,34 @@
+"""`chalkgrad mark`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chalkgrad.api.teaching import mark
+from chalkgrad.cli.options import FILE
+
+
+@click.command()
+@click.argument("folder", type=FILE)
+@click.argument("answers", type=FILE)
+@click.option("--id-column", metavar="HEADING", help="The table's column of ids.")
+@click.option("--digits", type=int, metavar="N", help="Accept fewer decimal places than asked for.")
+@click.option("--latest", is_flag=True, help="Of a student's several rows, mark the last.")
+@click.option(
+    "-o", "--output", type=FILE, help="The marks table. The report and feedback go beside it."
+)
+def command(folder: Path, answers: Path, output: Path | None, **options: Any) -> None:
+    """Mark a class's answers.
+
+    FOLDER is what `exercises` wrote. ANSWERS is a folder of files, or a table (CSV or xlsx) with
+    a row for each student.
+    """
+    marks = mark(folder, answers, **options)
+    written = marks.save(output) if output else []
+    click.echo(repr(marks))
+    click.echo(
+        f"Wrote {', '.join(map(str, written))}."
+        if written
+        else "Add -o marks.csv to save the marks."
+    )

@@ -1,0 +1,1 @@
+"""Setting a class's homework from one problem, and marking it."""

@@ -1,0 +1,145 @@
+"""An assignment: its terms, who has which variant, and the manifest that stores both."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from chalkgrad import files
+from chalkgrad.errors import InputError
+from chalkgrad.homework import limits
+from chalkgrad.homework.ids import file_stem
+from chalkgrad.homework.roster import Student
+from chalkgrad.limits import FILE_BYTES
+from chalkgrad.problem import fields, reading
+from chalkgrad.problem.problem import Problem
+
+FORMAT = 1
+MANIFEST = "assignment.json"
+CALCULATE, FIND = "calculate", "find-the-mistake"
+KINDS = (CALCULATE, FIND)
+EVERYONE = "all"
+"""The one variant of a question that is set as it is."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the lecturer chose. Two assignments with the same terms differ only in who has one."""
+
+    kind: str
+    title: str
+    seed: int
+    digits: int
+    as_is: bool
+    pattern: str
+    """A checksum of the problem, and of which givens are kept."""
+    points: Mapping[str, Fraction]
+    """For each asked quantity. To find a mistake in, the work goes as far as these."""
+
+
+@dataclass(frozen=True)
+class Planted:
+    """The mistake in a worked solution."""
+
+    mistake: str
+    form: str
+    quantity: str
+    line: int
+    value: float
+    """What the line's first wrong number should be."""
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Variant:
+    id: str
+    problem: Problem
+    planted: Planted | None = None
+
+
+@dataclass(frozen=True)
+class Assignment:
+    terms: Terms
+    students: tuple[Student, ...]
+    """Empty if a question was set as it is, without a roster."""
+    planted: Mapping[str, Planted]
+    """By variant."""
+
+    @property
+    def variant_ids(self) -> list[str]:
+        return [EVERYONE] if self.terms.as_is else [student.id for student in self.students]
+
+    def stored(self, folder: Path, student: str) -> Variant:
+        """A student's variant, as it was set."""
+        identifier = EVERYONE if self.terms.as_is else student
+        path = folder / problem_file(identifier)
+        keys = reading.parse(files.read_text(path, FILE_BYTES), str(path))
+        problem = Problem.confined(keys, str(path))
+        for name in self.terms.points:
+            if name not in problem.derivation().step_of:
+                raise problem.error(f"{name} was asked for, but is not computed. Restore the file.")
+        return Variant(identifier, problem, self.planted.get(identifier))
+
+    def manifest(self) -> str:
+        terms = asdict(self.terms) | {"points": {n: float(p) for n, p in self.terms.points.items()}}
+        data = {
+            "format": FORMAT,
+            **terms,
+            "students": [asdict(student) for student in self.students],
+            "planted": {name: asdict(planted) for name, planted in self.planted.items()},
+        }
+        return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
+
+
+def problem_file(identifier: str) -> str:
+    return f"problems/{file_stem(identifier)}.toml"
+
+
+def read_assignment(folder: Path) -> Assignment:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"{folder}: there is no {MANIFEST} here. Name the folder that `exercises` wrote."
+        )
+    text = files.read_text(path, limits.MANIFEST_BYTES)
+    try:
+        data = json.loads(text)
+        if (version := fields.whole(data["format"], "format", 1, 10**6)) <= FORMAT:
+            return _assignment(data)
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        what = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise InputError(f"{path}: the file is damaged ({what}). Restore it.") from None
+    raise InputError(
+        f"{path}: format is {version}, but this chalkgrad reads exercise folders up to format "
+        f"{FORMAT}. Upgrade chalkgrad."
+    )
+
+
+def _assignment(data: Mapping[str, Any]) -> Assignment:
+    points = fields.table(data["points"], "points")
+    terms = Terms(
+        fields.choice(data["kind"], "kind", KINDS),
+        fields.text(data["title"], "title"),
+        fields.whole(data["seed"], "seed", 0, 2**63 - 1),
+        fields.whole(data["digits"], "digits", 1, limits.DIGITS),
+        fields.flag(data["as_is"], "as_is"),
+        fields.text(data["pattern"], "pattern"),
+        {name: fields.not_negative(worth, name) for name, worth in points.items()},
+    )
+    students = tuple(Student(str(s["id"]), str(s["name"])) for s in data["students"])
+    planted = {
+        name: Planted(
+            *(fields.text(p[key], key) for key in ("mistake", "form", "quantity")),  # type: ignore[call-arg]
+            line=int(p["line"]),
+            value=float(p["value"]),
+            tolerance=float(p["tolerance"]),
+        )
+        for name, p in fields.table(data["planted"], "planted").items()
+    }
+    assignment = Assignment(terms, students, planted)
+    for name in assignment.variant_ids if terms.kind == FIND else ():
+        if name not in planted:
+            raise KeyError(f"the planted mistake of {name}")
+    return assignment

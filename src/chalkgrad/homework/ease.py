@@ -1,0 +1,105 @@
+"""What makes a variant fair to work by hand, as rules on the value of each step."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.evaluate import Values, evaluate_floats, value_of
+from chalkgrad.calculus.expressions import Call, Expr, walk
+from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.homework.pattern import FLAT
+from chalkgrad.problem.solution import carried
+
+NEEDED = {
+    "defined": "every step has a value",
+    "alive": "no asked answer is all zeros or unchanged",
+    "falls": "the step lowers the loss",
+}
+"""A pattern that cannot meet these is refused."""
+WANTED = {
+    "off-kink": "no unit sits at or next to its kink",
+    "dead": "each ReLU layer has both live and dead units",
+    "unsaturated": "no unit is saturated",
+    "small": "every value is at most 20 in size",
+    "visible": "every asked entry is 0 or keeps two significant digits",
+    "varied": "no input is repeated, and no weighted sum is 0",
+    "short": "every exact answer fits in the decimal places asked for",
+}
+"""A pattern that cannot meet these is reported. The last is given up first."""
+
+NOUGHT = 1e-12
+Entries = Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    about: Expr
+    faults: Callable[[Entries], int]
+
+
+def rules(derivation: Derivation, step: Step, asked: Collection[str], digits: int) -> list[Rule]:
+    """Those that can be tested as soon as this step is computed."""
+    q, unit = step.target, 10.0**-digits
+    found = [
+        Rule("defined", q, lambda xs: not all(map(math.isfinite, xs))),
+        Rule("small", q, lambda xs: sum(abs(x) > 20 for x in xs)),
+    ]
+    if step is derivation.steps[0]:
+        inputs = [x for x in derivation.givens if x.kind == "input" and x.stem == "x"]
+        found += [Rule("varied", x, _repeats) for x in inputs if x.shape[0] == 1]
+    if step.rule == "affine":
+        found.append(Rule("varied", q, lambda xs: sum(abs(x) < NOUGHT for x in xs)))
+    for later in derivation.phase("forward"):
+        for call in walk(later.expression):
+            if isinstance(call, Call) and call.kind in ("activation", "softmax"):
+                z = call.args[0]
+                if z == q or (later is step and getattr(z, "name", "") not in derivation.step_of):
+                    found += _on_inputs(call, z, last=later.target == derivation.output)
+    if q.name in asked:
+        moved = q - q.of if q.kind == "updated" and q.of else q
+        if step.rule not in ("frozen", "unused"):
+            found.append(Rule("alive", moved, lambda xs: max(map(abs, xs)) < NOUGHT))
+        least = unit * (3 if q.kind == "updated" else 10)
+        found.append(Rule("visible", moved, lambda xs: sum(NOUGHT < abs(x) < least for x in xs)))
+        if q != derivation.loss:  # a square has twice the places, and nothing is built on it
+            found.append(Rule("short", q, lambda xs: sum(_is_long(x, digits) for x in xs)))
+    return found
+
+
+def _on_inputs(call: Call, z: Expr, last: bool) -> Iterator[Rule]:
+    if call.name in FLAT:
+        reach = 1.5 if call.name == "tanh" else 2.5
+        yield Rule("unsaturated", z, lambda xs: sum(abs(x) > reach for x in xs))
+    elif call.name in ACTIVATIONS and ACTIVATIONS[call.name].kink:
+        yield Rule("off-kink", z, lambda xs: sum(abs(x) < 0.045 for x in xs))
+        if (size := math.prod(z.shape)) > 1:
+            # The same number in every variant, since a dead unit saves work.
+            dead = max(1, size // 3)
+            yield Rule("dead", z, lambda xs: abs(sum(x < 0 for x in xs) - dead))
+        elif not last:
+            yield Rule("alive", z, lambda xs: xs[0] < NOUGHT)
+
+
+def _repeats(xs: Entries) -> int:
+    return max(0, min(len(xs), 3) - len(set(map(abs, xs))))
+
+
+def _is_long(x: float, digits: int) -> bool:
+    """An exact decimal with too many places. What never ends is rounded by everyone alike."""
+    return abs(x - round(x, digits)) > NOUGHT > 100 * abs(x - round(x, 10))
+
+
+def faults(rule: Rule, values: Values) -> int:
+    return rule.faults(value_of(rule.about, values, FLOATS).entries)
+
+
+def loss_falls(derivation: Derivation, values: Values) -> bool:
+    """True also where there is no update, or no loss."""
+    if not derivation.loss or not derivation.updated:
+        return True
+    after = evaluate_floats(derivation.phase("forward"), {**values, **carried(derivation, values)})
+    return after[derivation.loss.name][0, 0] < float(values[derivation.loss.name][0, 0]) - NOUGHT

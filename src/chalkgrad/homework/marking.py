@@ -1,0 +1,138 @@
+"""Marking a class: a script for each student, and a word on whatever needs the lecturer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal
+
+from chalkgrad.errors import InputError, counted
+from chalkgrad.homework import scripts, submissions
+from chalkgrad.homework.asking import entry_names
+from chalkgrad.homework.assignment import EVERYONE, FIND, Assignment, Terms, Variant
+from chalkgrad.homework.credit import Result
+from chalkgrad.homework.ids import Register, caseless
+from chalkgrad.homework.question import LINE, VALUE
+from chalkgrad.homework.roster import Student
+from chalkgrad.homework.submissions import Submission
+from chalkgrad.progress import progress_bar
+from chalkgrad.typeset.notation import notation_of
+from chalkgrad.typeset.view import View
+
+Status = Literal["marked", "check", "blank", "missing", "duplicate", "unreadable", "unknown"]
+
+
+@dataclass(frozen=True)
+class Script:
+    """One student's marks, or the reason why there are none."""
+
+    id: str
+    name: str
+    status: Status
+    note: str = ""
+    results: tuple[Result, ...] = ()
+    variant: Variant | None = None
+
+    @property
+    def mark(self) -> Fraction | None:
+        """None, and not 0, where nothing could be marked."""
+        return sum((r.earned for r in self.results), Fraction(0)) if self.results else None
+
+    @property
+    def first_lost(self) -> str:
+        """The first quantity that earned nothing."""
+        return next((r.name for r in self.results if not r.earned), "")
+
+    @property
+    def mistakes(self) -> list[str]:
+        """The likeliest cause of each wrong answer, once each."""
+        return list(dict.fromkeys(r.mistakes[0] for r in self.results if r.mistakes))
+
+
+def questions(terms: Terms) -> dict[str, Fraction]:
+    return dict.fromkeys((LINE, VALUE), Fraction(1)) if terms.kind == FIND else dict(terms.points)
+
+
+def mark_class(
+    assignment: Assignment, folder: Path, answers: Path, id_column: str | None, latest: bool
+) -> list[Script]:
+    """The students in the order of the roster, and then what is nobody's."""
+    register = Register(s.id for s in assignment.students) if assignment.students else None
+    if answers.is_dir():
+        if latest:
+            raise InputError("--latest takes a table's last row, but files have no order.")
+        handed_in = submissions.from_folder(answers, folder, register)
+    else:
+        columns = _columns(assignment, folder)
+        handed_in = submissions.from_table(answers, columns, register, id_column)
+
+    students = {caseless(student.id): student for student in assignment.students}
+    own: dict[str, list[Submission]] = defaultdict(list)
+    for submission in handed_in:
+        if submission.student:
+            students.setdefault(caseless(submission.student), Student(submission.student))
+            own[caseless(submission.student)].append(submission)
+    found = []
+    with progress_bar("Marking", len(students)) as advance:
+        for key, student in students.items():
+            found.append(_script(assignment, folder, student, own[key], latest))
+            advance()
+    strays = (s for s in handed_in if not s.student)
+    return found + [Script(s.claimed, "", "unknown", f"{s.source}: {s.fault}") for s in strays]
+
+
+def _columns(assignment: Assignment, folder: Path) -> submissions.Columns:
+    if assignment.terms.kind == FIND:
+        return {LINE: [LINE], VALUE: [VALUE]}
+    problem = assignment.stored(folder, (assignment.variant_ids or [EVERYONE])[0]).problem
+    view, quantities = View(problem, notation_of(problem)), problem.derivation().quantities
+    return {name: list(entry_names(view, quantities[name])) for name in assignment.terms.points}
+
+
+def _script(
+    assignment: Assignment, folder: Path, student: Student, own: Sequence[Submission], latest: bool
+) -> Script:
+    script = Script(student.id, student.name, "missing", "Nothing was handed in.")
+    if not own:
+        return script
+    try:
+        variant = assignment.stored(folder, student.id)
+    except InputError as error:
+        return replace(script, status="unreadable", note=f"The stored variant: {error}")
+    read: dict[str, tuple[Submission, list[Result]]] = {}
+    faults = []
+    for submission in own:
+        try:
+            if submission.fault:
+                raise InputError(submission.fault)
+            read.pop(submission.text, None)  # so that the last copy is last
+            read[submission.text] = (
+                submission,
+                scripts.results(assignment.terms, variant, submission.text),
+            )
+        except InputError as error:
+            faults.append(f"{submission.source}: {error}")
+    if not read:
+        return replace(script, status="unreadable", note=" ".join(faults))
+
+    filled = [pair for pair in read.values() if any(r.outcome != "blank" for r in pair[1])]
+    sources = ", ".join(submission.source for submission in own)
+    if len(filled) > 1 and not latest:
+        return replace(script, status="duplicate", note=f"These differ, so keep one: {sources}.")
+    if not filled and faults:
+        return replace(script, status="unreadable", note=" ".join(faults))
+    used, results = (filled or list(read.values()))[-1]
+    notes = [*faults, *_unread(used, results)]
+    status: Status = "blank" if not filled else "check" if notes else "marked"
+    if not filled:
+        notes.append(f"{used.source} has no answer filled in.")
+    elif len(own) > 1:
+        notes.append(f"Of {counted(len(own), 'submission')} ({sources}), {used.source} is marked.")
+    return Script(student.id, student.name, status, " ".join(notes), tuple(results), variant)
+
+
+def _unread(submission: Submission, results: Sequence[Result]) -> Iterator[str]:
+    if unread := [result for result in results if result.outcome == "unread"]:
+        names = ", ".join(result.name for result in unread)
+        yield f"{submission.source}: {names} could not be read, and earned nothing. {unread[0].note}"

@@ -1,0 +1,73 @@
+"""A Moodle question bank: one cloze question for each variant."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from chalkgrad.homework import lms
+from chalkgrad.homework.question import Box, Part, Question, decimal, in_points
+from chalkgrad.typeset.plain import plain
+
+CLOSING = "</quiz>\n"
+
+
+def opening(title: str) -> str:
+    category = Element("question", type="category")
+    _with_text(category, "category", f"$course$/top/{title.replace('/', '//')}")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<quiz>\n{tostring(category, "unicode")}\n'
+
+
+def entry(question: Question, png: bytes | None) -> str:
+    before, after = lms.statement(question)
+    picture = lms.picture("@@PLUGINFILE@@/model.png" if png else "")
+    scale = 100 / min(1, *(part.points for part in question.parts))
+    answers = "".join(_table(part, round(part.points * scale)) for part in question.parts)
+    cloze = Element("question", type="cloze")
+    _with_text(cloze, "name", f"{question.terms.title[:140]} {question.variant.id}")
+    html = f"{before}{picture}{after}<p>{lms.text(question.task)}</p>{answers}"
+    body = _with_text(cloze, "questiontext", html, format="html")
+    if png:
+        file = SubElement(body, "file", name="model.png", path="/", encoding="base64")
+        file.text = b64encode(png).decode()
+    _with_text(cloze, "generalfeedback", lms.solution(question, question.solution), format="html")
+    return tostring(cloze, "unicode") + "\n"
+
+
+def _with_text(parent: Element, tag: str, text: str, **attributes: str) -> Element:
+    element = SubElement(parent, tag, attributes)
+    SubElement(element, "text").text = text
+    return element
+
+
+def _table(part: Part, total: int) -> str:
+    hint = lms.text("".join(x if isinstance(x, str) else plain(x) for x in part.hint))
+    weights = _weights(part.boxes, total)
+    rows = (
+        "".join(f"<td>{_field(box, next(weights), hint)}</td>" for box in row) for row in part.rows
+    )
+    label = f"<p>{lms.maths(part.symbol)} ({in_points(part.points)})</p>"
+    return label + f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+
+def _weights(boxes: list[Box], total: int) -> Iterator[int]:
+    """Moodle marks box by box, so a zero or an unchanged weight counts for next to nothing."""
+    earned = [box.change > box.tolerance for box in boxes]
+    earned = earned if any(earned) else [True] * len(boxes)
+    left, sharers = total - earned.count(False), earned.count(True)
+    for counts in earned:
+        weight = left // sharers if counts else 1
+        left, sharers = left - weight * counts, sharers - counts
+        yield weight
+
+
+def _field(box: Box, weight: int, hint: str) -> str:
+    """The first match wins: the right value, then each known wrong one, then anything."""
+    tolerance = decimal(box.tolerance)
+    causes: dict[str, dict[str, None]] = {}
+    for value, mistake in box.wrong:
+        causes.setdefault(decimal(value, 8), {})[f"{mistake.message} {mistake.reason}"] = None
+    wrong = "".join(
+        f"~%0%{value}:{tolerance}#{lms.text(' Or: '.join(list(texts)[:2]))}"
+        for value, texts in causes.items()
+    )
+    return f"{{{weight}:NUMERICAL:={decimal(box.value)}:{tolerance}{wrong}~%0%*#{hint}}}"

@@ -1,0 +1,190 @@
+"""A problem as a pattern: which of its numbers a variant redraws, and from what."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.evaluate import Values, as_floats, evaluate_floats
+from chalkgrad.calculus.expressions import Call, Quantity, walk
+from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.errors import counted
+from chalkgrad.homework import limits
+from chalkgrad.problem import fields
+from chalkgrad.problem.inventing import TENTHS
+from chalkgrad.problem.keys import SAMPLES
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.writing import with_values
+from chalkgrad.randomness import Stream
+
+SMALL = tuple(map(float, TENTHS))
+LARGER = tuple(float(2 * x) for x in TENTHS)
+"""For weights behind slopes of ¼, whose gradients would otherwise vanish in the rounding."""
+WHOLE = (1.0, 2.0, 3.0, -1.0, -2.0, -3.0)
+FLAT = ("sigmoid", "softmax", "tanh")
+"""Activations that saturate."""
+TARGETS = {"signs": (-1.0, 1.0), "probabilities": (0.0, 1.0), "distribution": ()}
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A given that is redrawn. With no `pool`, each row is a 1 among zeros."""
+
+    quantity: Quantity
+    pool: tuple[float, ...]
+
+    def drawn(self, stream: Stream) -> Array:
+        rows, columns = self.quantity.shape
+        return Array.of([self._row(columns, stream) for _ in range(rows)])
+
+    def changed(self, value: Array, stream: Stream) -> Array:
+        """With one entry drawn again."""
+        if not self.pool:
+            return self.drawn(stream)
+        entries = list(value.entries)
+        entries[stream.below(len(entries))] = stream.choice(self.pool)
+        return Array(value.shape, tuple(entries))
+
+    def _row(self, size: int, stream: Stream) -> list[float]:
+        if self.pool:
+            return [stream.choice(self.pool) for _ in range(size)]
+        hot = stream.below(size)
+        return [float(k == hot) for k in range(size)]
+
+
+class Pattern:
+    def __init__(self, problem: Problem, keep: Collection[str] = ()) -> None:
+        """The givens in `keep` have the problem's own values in every variant."""
+        self.problem = problem = self_contained(problem)
+        self.derivation = problem.derivation()
+        self.exact = given_values(problem)
+        self.floats = as_floats(self.exact)
+        free = {q.name: q for q in self.derivation.givens if _is_free(q)}
+        kept = {name if name in free else fields.choice(name, "keep", free) for name in keep}
+        self.slots = [
+            Slot(q, pool)
+            for name, q in free.items()
+            if name not in kept and (pool := self._pool(q)) is not None
+        ]
+        drawn = {slot.quantity.name for slot in self.slots}
+        self.kept = [name for name in free if name not in drawn]
+        if not drawn:
+            raise problem.error("every number is kept, so there is nothing to vary. Use --as-is.")
+
+    @property
+    def size(self) -> int:
+        """How many different draws there are, easy or not."""
+        shapes = ((len(slot.pool), *slot.quantity.shape) for slot in self.slots)
+        return math.prod(int((pool**columns or columns) ** rows) for pool, rows, columns in shapes)
+
+    def drawn(self, stream: Stream) -> dict[str, Array]:
+        return self.floats | {slot.quantity.name: slot.drawn(stream) for slot in self.slots}
+
+    def problem_with(self, givens: Values) -> Problem:
+        names = (slot.quantity.name for slot in self.slots)
+        drawn = {name: givens[name].map(lambda x: Fraction(repr(x))) for name in names}
+        changed = _with_givens(self.problem, self.exact | drawn)
+        return changed.replace(credit=None) if changed.credit else changed
+
+    def _pool(self, q: Quantity) -> tuple[float, ...] | None:
+        """None for what is part of the model's structure: a mask, a zero state, an epsilon."""
+        entries = [float(x) for x in self.floats[q.name].entries]
+        if (targets := self._targets(q)) is not None:
+            return targets
+        if self.problem.network and q.kind != "parameter":
+            return WHOLE if q.kind == "input" else SMALL
+        if q.kind == "parameter" and (self.problem.network or not _whole(entries)):
+            weights = any(s.roles.get("weights") == q for s in self.derivation.steps)
+            deep = sum(s.rule == "affine" for s in self.derivation.steps) > 2
+            return LARGER if weights and (deep or any(self._flat_calls())) else SMALL
+        sizes = [abs(x) for x in entries]
+        mask = set(entries) <= {0, 1} and 0 in entries and min(q.shape) > 1
+        if q.kind != "parameter" and (mask or not 0.01 <= max(sizes) <= 100):
+            return None
+        return WHOLE if _whole(entries) else SMALL
+
+    def _targets(self, q: Quantity) -> tuple[float, ...] | None:
+        for step in self.derivation.phase("forward"):
+            for call in walk(step.expression):
+                if isinstance(call, Call) and call.kind == "loss" and call.args[1:] == (q,):
+                    needs = LOSSES[call.name].targets
+                    if needs in TARGETS:
+                        return TARGETS[needs]
+                    if not self.problem.network:
+                        return None
+                    last = self.problem.network.layers[-1].activation
+                    if last.name == "softmax":
+                        return ()
+                    if last.probabilities or last.name == "relu":
+                        return TARGETS["probabilities"]
+                    return TARGETS["signs"] if last.saturates else (-1.0, 0.0, 1.0)
+        return None
+
+    def _flat_calls(self) -> Iterator[bool]:
+        for step in self.derivation.phase("forward"):
+            yield from (isinstance(x, Call) and x.name in FLAT for x in walk(step.expression))
+
+
+def _is_free(q: Quantity) -> bool:
+    return q.kind in ("input", "target", "parameter") or q.stem == "upstream"
+
+
+def _whole(entries: list[float]) -> bool:
+    return any(entries) and all(x.is_integer() for x in entries)
+
+
+def given_values(problem: Problem) -> dict[str, Array]:
+    """Everything that the next update starts from."""
+    return problem.values | problem.givens(problem.steps_done + 1)
+
+
+def true_floats(problem: Problem) -> dict[str, Array]:
+    """Those, and every step's value."""
+    return evaluate_floats(problem.derivation().steps, as_floats(given_values(problem)))
+
+
+def self_contained(problem: Problem) -> Problem:
+    """The problem's next update, with every number written in it: no table, and no seed."""
+    _refuse_large(problem)
+    rows = len(problem.schedule.rows(problem.steps_done + 1))
+    layers = problem.network.layers if problem.network else ()
+    if problem.samples and (
+        problem.schedule.count > rows
+        or problem.keys.keys() & {"data", "features", "holdout", "scale", "shuffle"}
+        or any(layer.drawn for layer in layers)
+        or hasattr(problem.keys.get("x"), "columns")
+    ):
+        return _with_givens(problem, given_values(problem))
+    return problem
+
+
+def _with_givens(problem: Problem, givens: Values) -> Problem:
+    keys: dict[str, Any] = dict(with_values(problem, {n: givens[n] for n in problem.values}).keys)
+    if problem.samples:
+        keys = {k: v for k, v in keys.items() if k not in (*SAMPLES, "batch_size", "shuffle")}
+        for name in filter(givens.__contains__, ("x", "y", "upstream")):
+            rows = [list(row) for row in givens[name].rows()]
+            keys[name] = rows if len(rows) > 1 else rows[0]
+    elif "upstream" in givens:
+        keys["upstream"] = problem.as_typed(
+            problem.derivation().quantities["upstream"], givens["upstream"]
+        )
+    return problem.with_keys(keys)
+
+
+def _refuse_large(problem: Problem) -> None:
+    quantities = problem.derivation().quantities.values()
+    remedy = "Use smaller layers" + ", or --set batch_size=2" * problem.batched
+    for q in quantities:
+        if max(q.shape) > limits.SIDE:
+            raise problem.error(
+                f"{q.name} has {max(q.shape):,} rows or columns, which is too many to work by "
+                f"hand; the limit is {limits.SIDE}. {remedy}."
+            )
+    if (count := sum(math.prod(q.shape) for q in quantities)) > limits.NUMBERS:
+        raise problem.error(
+            f"one step has {counted(count, 'number')}, which is too many to work by hand; "
+            f"the limit is {limits.NUMBERS}. {remedy}."
+        )

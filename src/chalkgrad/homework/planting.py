@@ -1,0 +1,100 @@
+"""Find the mistake: a worked solution in which one step is made as the catalogue says."""
+
+from collections.abc import Collection, Iterator
+
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.evaluate import StepFailed, Values, evaluate
+from chalkgrad.calculus.expressions import Expr, is_op, walk
+from chalkgrad.calculus.precision import working
+from chalkgrad.checking.variants import Variant as Misstep
+from chalkgrad.checking.variants import variants as missteps
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.homework.asking import entry_names
+from chalkgrad.homework.assignment import Planted
+from chalkgrad.homework.pattern import given_values, true_floats
+from chalkgrad.homework.symptoms import Symptom, Symptoms, apart
+from chalkgrad.homework.tolerances import tolerances
+from chalkgrad.problem.problem import Problem
+from chalkgrad.randomness import Stream
+from chalkgrad.typeset.chains import Chain, Writer, chain
+from chalkgrad.typeset.view import View
+
+
+def lines_of(view: View, asked: Collection[str]) -> list[Step]:
+    """The steps of a worked solution that reaches the asked quantities."""
+    derivation = view.problem.derivation()
+    return list(filter(view.shows, derivation.needed_for(derivation.quantities[n] for n in asked)))
+
+
+class Planter:
+    def __init__(self, view: View, asked: Collection[str], digits: int) -> None:
+        """`view` is of the pattern, whose variants all have its steps."""
+        self.view, self.digits, self.derivation = view, digits, view.problem.derivation()
+        self.lines = {step.target.name: n for n, step in enumerate(lines_of(view, asked), 1)}
+        self.symptoms = Symptoms(self.derivation, self.lines)
+
+    def plant(self, problem: Problem, stream: Stream) -> Planted:
+        """Each mistake is as likely as any other, however many places it has."""
+        values = true_floats(problem)
+        allowed = tolerances(self.derivation.steps, values, self.lines, self.digits)
+        choices: dict[str, list[tuple[Misstep, Planted]]] = {}
+        for symptom in self.symptoms.on(values, allowed):
+            for planted in self._if_plain(symptom, values, allowed[symptom.name]):
+                choices.setdefault(symptom.id, []).append((symptom.misstep, planted))
+        groups = list(choices.values())
+        for k in stream.permutation(len(groups)):
+            misstep, planted = stream.choice(groups[k])
+            try:
+                _mistaken(problem, misstep)
+            except StepFailed:
+                continue
+            return planted
+        raise problem.error("no known mistake shows in this work. Ask for more quantities.")
+
+    def _if_plain(self, symptom: Symptom, values: Values, tolerance: float) -> Iterator[Planted]:
+        """The line reads like any other, and there is no doubt which number is first wrong."""
+        misstep, q = symptom.misstep, symptom.misstep.place.target
+        right = self.derivation.step_of[q.name].expression
+        if q.name != symptom.name or _shuffles(misstep.place.expression) > _shuffles(right):
+            return
+        for index in entry_names(self.view, q).values():
+            true, wrong = float(values[q.name][index]), float(symptom.value[index])
+            if abs(true - wrong) > 1e-12:
+                if apart(true, wrong, tolerance):
+                    scale, line = self.view.scale(q), self.lines[q.name]
+                    true, tolerance = round(true * scale, 12) + 0.0, tolerance * abs(scale)
+                    yield Planted(symptom.id, misstep.form, q.name, line, true, tolerance)
+                return
+
+
+def _shuffles(x: Expr) -> int:
+    return sum(is_op(node, "gather", "scatter") for node in walk(x))
+
+
+def _mistaken(problem: Problem, misstep: Misstep) -> Values:
+    with working():
+        return evaluate(misstep.steps, given_values(problem))
+
+
+def faulty_work(
+    shown: Presentation, like: Derivation, asked: Collection[str], p: Planted
+) -> list[Chain]:
+    """The lines that the student reads. `like` has the same steps, and its mistakes are known."""
+    misstep = next(
+        (
+            m
+            for m in missteps(like)
+            if (m.mistake.id, m.form, *m.changes) == (p.mistake, p.form, p.quantity)
+        ),
+        None,
+    )
+    if misstep is None:
+        raise shown.problem.error(f"the planted mistake {p.mistake} has no place in this problem.")
+    values = _mistaken(shown.problem, misstep)
+    writer = Writer(shown.symbols, shown.numerals, shown.problem.derivation(), values)
+    found = []
+    for step in lines_of(shown.view, asked):
+        whole = writer.whole(misstep.changes.get(step.target.name, step))
+        links = (link for link in whole.links if link.kind in ("formula", "numbers", "result"))
+        found.append(chain(whole.left, ((link.node, link.kind) for link in links)))
+    return found

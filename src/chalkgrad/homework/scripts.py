@@ -1,0 +1,134 @@
+"""Marking one student's answers against their stored variant."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from chalkgrad.checking.answers import Answer, Finding, Unread, Written
+from chalkgrad.checking.judging import judge
+from chalkgrad.checking.reading import read
+from chalkgrad.data import cells
+from chalkgrad.errors import InputError
+from chalkgrad.homework.assignment import Planted, Terms, Variant
+from chalkgrad.homework.credit import Credit, Outcome, Result
+from chalkgrad.homework.question import LINE, VALUE
+from chalkgrad.homework.sheets import without_student
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.notation import notation_of
+from chalkgrad.typeset.view import View
+
+
+def results(terms: Terms, variant: Variant, text: str) -> list[Result]:
+    """One for each question. An error means that the text holds no answer to any."""
+    text = without_student(text)
+    if variant.planted:
+        return _found(variant.planted, text, terms.digits)
+    view, best = View(variant.problem, notation_of(variant.problem)), None
+    for answers, unread in _readings(view, terms, text):
+        found = _with_unread(view, _judged(variant.problem, terms, answers), unread)
+        best = max(best or found, found, key=lambda all_: sum(result.earned for result in all_))
+        if all(result.earned for result in found):
+            break
+    if best is None:
+        raise InputError("no answer to this assignment was found in it.")
+    return best
+
+
+def _readings(
+    view: View, terms: Terms, text: str
+) -> Iterator[tuple[list[Answer], Sequence[Unread]]]:
+    """With the names of the blank sheet; copied from the worksheet's boxes; or in other names."""
+    problem = view.problem
+    for typed in (True, False):
+        sheet = read(problem, text, typed=typed)
+        # What was not asked for costs no marks, so nothing may be carried from it either.
+        answers = [
+            answer
+            for answer in (replace(a, quantity=view.same_as(a.quantity)) for a in sheet.answers)
+            if answer.quantity.name in terms.points
+            and (answer.step, answer.after) == (problem.steps_done + 1, False)
+        ]
+        if answers or not text.strip() or any(line.quantity for line in sheet.unread):
+            yield answers, sheet.unread
+            if typed and (copied := [_from_boxes(view, a) for a in answers]) != answers:
+                yield copied, sheet.unread
+            if not sheet.unread and len({a.quantity for a in answers}) == len(terms.points):
+                return
+
+
+def _from_boxes(view: View, answer: Answer) -> Answer:
+    """Read as the worksheet's notation has it: with Ng's m or Mitchell's −1, and in columns."""
+    q, scale = answer.quantity, view.scale(answer.quantity)
+    entries = {
+        at: Written(x.value / scale, x.unit / abs(scale)) for at, x in answer.entries.items()
+    }
+    if q.rank == 2 and view.flipped(q) != view.problem.transposed(q):
+        if q.shape[0] == q.shape[1]:
+            entries = {(j, i): x for (i, j), x in entries.items()}
+        elif answer.shape == "transposed":
+            answer = replace(answer, shape="right")
+    return replace(answer, entries=entries, scale=answer.scale * scale)
+
+
+def _judged(problem: Problem, terms: Terms, answers: Iterable[Answer]) -> list[Result]:
+    findings: dict[str, list[Finding]] = defaultdict(list)
+    for finding in judge(problem, _joined(answers), places=terms.digits).findings:
+        findings[finding.name].append(finding)
+    return Credit(problem, terms.points, terms.digits).results(findings)
+
+
+def _with_unread(view: View, found: list[Result], lines: Iterable[Unread]) -> list[Result]:
+    """A line with an unknown name may be the answer to any question that seems to be left open."""
+    unread = {line.quantity and view.same_as(line.quantity).name: line for line in lines}
+    for k, result in enumerate(found):
+        line = unread.get(result.name) or unread.get(None)
+        if line and (
+            result.outcome == "blank" or (result.outcome == "unfinished" and line.quantity)
+        ):
+            found[k] = replace(result, outcome="unread", note=f"{line.label}: {line.reason}.")
+    return found
+
+
+def _joined(answers: Iterable[Answer]) -> list[Answer]:
+    """Entries that were given one by one, as one answer: a mistake shows best in the whole."""
+    joined: list[Answer] = []
+    last: dict[tuple[object, ...], int] = {}
+    for answer in answers:
+        kind = answer.quantity, answer.evaluated, answer.change, answer.shape, answer.broken
+        if kind in last and not joined[k := last[kind]].entries.keys() & answer.entries.keys():
+            joined[k] = replace(joined[k], entries={**joined[k].entries, **answer.entries})
+        else:
+            last[kind] = len(joined)
+            joined.append(answer)
+    return joined
+
+
+def _found(planted: Planted, text: str, digits: int) -> list[Result]:
+    """The value counts only with its line, since 0 is a good guess."""
+    typed = {
+        name: set(re.findall(rf"(?im)^[ \t]*(?:right )?{name}[ \t]*[=:]?[ \t]*([^#\n]*)", text))
+        for name in (LINE, VALUE)
+    }
+    if text.strip() and not any(typed.values()):
+        raise InputError(f'there is no "{LINE} =" in it.')
+
+    def result(name: str, right: float, tolerance: float) -> Result:
+        given = {
+            x
+            for cell in typed[name]
+            if (x := cell.strip().lower().removeprefix("line").strip(" ?"))
+        }
+        numbers = [cells.number(cell, "") or cells.number(cell, ".") for cell in given]
+        close = all(x is not None and abs(x - right) <= tolerance + 1e-12 for x in numbers)
+        outcome: Outcome = "unread" if None in numbers else "right" if close else "wrong"
+        shown = " and ".join(sorted(cell[:40] for cell in given))
+        note = f"{name}: {shown} is not a number." if None in numbers else f"You gave {shown}."
+        return Result(name, Fraction(1), outcome if given else "blank", note=note * bool(given))
+
+    line = result(LINE, planted.line, 0)
+    value = result(VALUE, planted.value, max(planted.tolerance, 10.0**-digits))
+    if not line.earned and value.earned:
+        value = replace(value, outcome="wrong", note="It counts only with the right line.")
+    return [line, value]

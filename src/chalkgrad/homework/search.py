@@ -1,0 +1,191 @@
+"""The search for numbers that are easy by hand, and on which the known mistakes show.
+
+Easy numbers are found by repair: work through the steps until one breaks a rule, redraw one of
+the numbers that feed it, and keep the change unless it makes things worse. A trial run on the
+pattern first finds which rules it can meet, and how much its best variants reveal. That is then
+the bar for every student.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.digits import DEFAULT_DIGITS
+from chalkgrad.calculus.evaluate import Values, value_of
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.homework import asking, ease
+from chalkgrad.homework.ids import digest
+from chalkgrad.homework.pattern import Pattern, Slot
+from chalkgrad.homework.symptoms import Symptom, Symptoms, Tolerances, ties
+from chalkgrad.homework.tolerances import tolerances
+from chalkgrad.problem.problem import Problem
+from chalkgrad.randomness import Purpose, Stream
+from chalkgrad.typeset.notation import notation_of
+from chalkgrad.typeset.view import View
+
+REPAIRS = 400
+"""Changes to one draw, before it is given up."""
+TRIALS = 24
+"""Easy variants in the trial run."""
+DRAWS = 60
+"""Easy variants that are compared for one student, at most."""
+
+Fault = tuple[int, int, str]
+"""The steps that are still to come, and how many faults stop the work there, and of which rule."""
+SOUND: Fault = (-1, 0, "")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    values: Values
+    tolerances: Tolerances
+    symptoms: list[Symptom]
+    tied: list[tuple[Symptom, Symptom]]
+
+    @cached_property
+    def revealed(self) -> frozenset[str]:
+        return frozenset(symptom.id for symptom in self.symptoms)
+
+    @property
+    def sharpness(self) -> int:
+        """Each mistake counts at each place where it shows, and again if it is told apart there."""
+        return 2 * len(self.symptoms) - len({id(s) for pair in self.tied for s in pair})
+
+
+class Search:
+    def __init__(self, pattern: Pattern, asked: Collection[str], digits: int) -> None:
+        self.pattern, self.asked, self.digits = pattern, asked, digits
+        self.derivation = derivation = pattern.derivation
+        self.symptoms = Symptoms(derivation, asked)
+        self._rules = [ease.rules(derivation, step, asked, digits) for step in derivation.steps]
+        self._feeding = [self._slots_behind(step.target) for step in derivation.steps]
+        self.given_up: list[str] = []
+        """The rules in `ease.WANTED` that the pattern cannot meet."""
+        self.trials = self._trial_run()
+        self.revealed = self._most_revealed()
+        """The mistakes that every variant must reveal."""
+        ranked = sorted(c.sharpness for c in self.trials if c.revealed >= self.revealed)
+        self.bar = ranked[len(ranked) * 2 // 3]
+
+    def candidates(self, seed: int, identifier: str) -> Iterator[Candidate]:
+        """One student's choices, in order. They depend on the seed and the id alone."""
+        stream = stream_for(seed, identifier)
+        while best := self._best(stream):
+            yield best
+
+    def _best(self, stream: Stream) -> Candidate | None:
+        """The first to clear the bar. Each is a fresh draw, or else the best so far, changed."""
+
+        def rank(candidate: Candidate) -> tuple[int, int]:
+            return -len(self.revealed - candidate.revealed), candidate.sharpness
+
+        best: Candidate | None = None
+        for draw in range(5 * DRAWS):
+            if best and (rank(best) >= (0, self.bar) or (draw >= DRAWS and not rank(best)[0])):
+                break
+            start = self._changed(best.values, self.pattern.slots, stream) if best else None
+            values, fault = self._repaired(stream, start if draw % 4 else None)
+            if fault == SOUND:
+                found = examined(self.symptoms, values, self.digits)
+                best = best if best and rank(best) > rank(found) else found
+        return best
+
+    def _trial_run(self) -> list[Candidate]:
+        stream = Stream(0, Purpose.PROBE)
+        found: list[Values] = []
+        failures: Counter[str] = Counter()
+        while len(found) < TRIALS:
+            values, fault = self._repaired(stream)
+            if fault == SOUND:
+                found.append(values)
+                continue
+            failures[fault[2]] += 1
+            if failures.total() >= 6 + 2 * len(found):
+                self._give_up(failures)
+                found, failures = [], Counter()
+        return [examined(self.symptoms, v, self.digits) for v in found]
+
+    def _give_up(self, failures: Counter[str]) -> None:
+        left = [name for name in ease.WANTED if name not in self.given_up]
+        blamed = [name for name in left if failures[name]]
+        if not blamed:
+            rule = failures.most_common(1)[0][0]
+            remedy = {
+                "falls": "Change the learning_rate",
+                "alive": "Ask for other quantities",
+                "defined": "Name the givens whose values matter with --keep",
+            }
+            raise self.pattern.problem.error(
+                f"no small numbers were found on which {ease.NEEDED[rule]}. "
+                f"{remedy[rule]}, or set your own numbers with --as-is."
+            )
+        self.given_up.append(blamed[-1])
+        self._rules = [[r for r in rules if r.name != blamed[-1]] for rules in self._rules]
+
+    def _most_revealed(self) -> frozenset[str]:
+        """All that any trial reveals, if one variant can reveal them together."""
+        self.revealed, self.bar = frozenset().union(*(c.revealed for c in self.trials)), 0
+        if all(c.revealed != self.revealed for c in self.trials):
+            self.trials += filter(None, [self._best(Stream(0, Purpose.PROBE, 1))])
+        return max((c.revealed for c in self.trials), key=len)
+
+    def _repaired(self, stream: Stream, start: Values | None = None) -> tuple[Values, Fault]:
+        values, fault = self._worked(start or self.pattern.drawn(stream))
+        for _ in range(REPAIRS):
+            if fault == SOUND or not (slots := self._feeding[-max(fault[0], 1)]):
+                break
+            tried, left = self._worked(self._changed(values, slots, stream))
+            if left[:2] <= fault[:2]:
+                values, fault = tried, left
+        return values, fault
+
+    def _changed(self, values: Values, slots: list[Slot], stream: Stream) -> dict[str, Array]:
+        slot = stream.choice(slots)
+        return {**values, slot.quantity.name: slot.changed(values[slot.quantity.name], stream)}
+
+    def _worked(self, givens: Values) -> tuple[Values, Fault]:
+        values, steps = dict(givens), self.derivation.steps
+        for k, (step, rules) in enumerate(zip(steps, self._rules, strict=True)):
+            values[step.target.name] = value_of(step.expression, values, FLOATS)
+            count, first = 0, ""
+            for rule in rules:
+                if found := ease.faults(rule, values):
+                    count, first = count + found, first or rule.name
+                    if first == "defined":
+                        return values, (len(steps) - k, 1000, first)
+            if count:
+                return values, (len(steps) - k, count, first)
+        return values, SOUND if ease.loss_falls(self.derivation, values) else (0, 1, "falls")
+
+    def _slots_behind(self, q: Quantity) -> list[Slot]:
+        read = {x for step in self.derivation.needed_for([q]) for x in step.reads}
+        return [slot for slot in self.pattern.slots if slot.quantity in read]
+
+
+def stream_for(seed: int, identifier: str) -> Stream:
+    return Stream(seed, Purpose.EXERCISE, int(digest(identifier)[:16], 16))
+
+
+def examined(symptoms: Symptoms, values: Values, digits: int) -> Candidate:
+    """What some numbers reveal. `values` holds every step's, as floats."""
+    allowed = tolerances(symptoms.derivation.steps, values, symptoms.asked, digits)
+    found = symptoms.on(values, allowed)
+    return Candidate(values, allowed, found, ties(found, allowed))
+
+
+def variant(problem: Problem, seed: int) -> tuple[Problem, list[Quantity]]:
+    """For practice: a problem of the same shape with fresh numbers, and what to ask, in order."""
+    search = _search_for(problem)
+    found = next(search.candidates(seed, ""), search.trials[0])
+    fresh = search.pattern.problem_with(found.values)
+    return fresh, [fresh.derivation().quantities[name] for name in search.asked]
+
+
+@lru_cache(maxsize=4)
+def _search_for(problem: Problem) -> Search:
+    pattern = Pattern(problem)
+    view = View(pattern.problem, notation_of(problem))
+    return Search(pattern, list(asking.asked(view)), DEFAULT_DIGITS)

@@ -1,0 +1,151 @@
+"""From a pattern and the lecturer's choices to a variant for each student."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice
+
+from chalkgrad.calculus.evaluate import Values, as_floats
+from chalkgrad.checking.mistakes import MISTAKES
+from chalkgrad.errors import counted
+from chalkgrad.homework import asking, canvas, ease, limits
+from chalkgrad.homework.assignment import EVERYONE, FIND, KINDS, Terms, Variant
+from chalkgrad.homework.ids import digest
+from chalkgrad.homework.pattern import Pattern, given_values, self_contained, true_floats
+from chalkgrad.homework.planting import Planter
+from chalkgrad.homework.question import in_points
+from chalkgrad.homework.search import Candidate, Search, examined, stream_for
+from chalkgrad.homework.symptoms import Symptoms
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.solution import solve
+from chalkgrad.problem.writing import to_toml
+from chalkgrad.progress import progress_bar
+from chalkgrad.typeset.notation import notation_of
+from chalkgrad.typeset.symbols import Symbols
+from chalkgrad.typeset.view import View
+
+SECOND_CHOICES = 30
+"""Variants that a student is offered, while each is somebody else's already."""
+
+
+class Setter:
+    def __init__(
+        self,
+        problem: Problem,
+        *,
+        kind: str,
+        seed: int,
+        digits: int,
+        as_is: bool,
+        ask: asking.Ask,
+        keep: Collection[str],
+    ) -> None:
+        self.problem = problem = self_contained(problem)
+        self.view = Symbols(View(problem, notation_of(problem))).view
+        self.terms = Terms(
+            fields.choice(kind, "kind", KINDS),
+            problem.title or ("Backpropagation" if problem.backward else "A forward pass"),
+            fields.whole(seed, "seed", 0, 2**63 - 1),
+            digits := fields.whole(digits, "digits", 1, limits.DIGITS),
+            as_is,
+            digest(to_toml(problem) + ",".join(sorted(keep)))[:16],
+            points := asking.asked(self.view, ask),
+        )
+        if as_is:
+            solve(problem)
+        self._search = None if as_is else Search(Pattern(problem, keep), points, digits)
+        self.symptoms = Symptoms(problem.derivation(), points)
+        self._planter = Planter(self.view, points, digits) if self.terms.kind == FIND else None
+        self._remarks: dict[str, list[str]] = {}
+
+    def refuse_more_than_it_has(self, count: int) -> None:
+        if self._search and count > (size := self._search.pattern.size):
+            raise self._too_few(f"at most {size:,}", count)
+
+    def variants(self, ids: Sequence[str], stored: Mapping[str, Variant]) -> list[Variant]:
+        """One for each id. Those that are `stored` stay as they are."""
+        if not (search := self._search):
+            return [stored.get(EVERYONE) or self._variant(EVERYONE, self.problem)]
+
+        def key(values: Values) -> tuple[object, ...]:
+            return tuple(values[slot.quantity.name].entries for slot in search.pattern.slots)
+
+        taken = {key(as_floats(given_values(v.problem))) for v in stored.values()}
+        found, self._remarks = dict(stored), {}
+        with progress_bar("Choosing numbers", len(ids) - len(stored)) as advance:
+            for identifier in (name for name in ids if name not in stored):
+                choices = islice(search.candidates(self.terms.seed, identifier), SECOND_CHOICES)
+                free = ((k, c) for k, c in enumerate(choices) if key(c.values) not in taken)
+                rank, choice = next(free, (0, None))
+                if not choice:
+                    raise self._too_few(f"only about {len(taken):,}", len(ids))
+                if rank:
+                    self._remark("Drawn again, since the first draw was another's", identifier)
+                for hidden in sorted(search.revealed - choice.revealed):
+                    self._remark(f"No numbers were found that reveal {hidden}", identifier)
+                taken.add(key(choice.values))
+                problem = search.pattern.problem_with(choice.values)
+                found[identifier] = self._variant(identifier, problem)
+                advance()
+        return [found[identifier] for identifier in ids]
+
+    def _variant(self, identifier: str, problem: Problem) -> Variant:
+        stream = stream_for(self.terms.seed, f"mistake of {identifier}")
+        return Variant(identifier, problem, self._planter and self._planter.plant(problem, stream))
+
+    def _remark(self, text: str, identifier: str) -> None:
+        self._remarks.setdefault(text, []).append(identifier)
+
+    def _too_few(self, how_many: str, wanted: int) -> ValueError:
+        return self.problem.error(
+            f"{counted(wanted, 'variant')} are wanted, but this pattern has {how_many} that are "
+            "easy by hand and distinct. Give it more inputs or neurons, or keep fewer givens."
+        )
+
+    def notes(self) -> Iterator[str]:
+        """What the lecturer should know of the variants, above all what they cannot reveal."""
+        if self.terms.kind == FIND:
+            yield "Each has one planted mistake: a point for its line, and one for the right value."
+        else:
+            yield f"Asked, for {in_points(sum(self.terms.points.values(), Fraction(0)))}: {', '.join(self.terms.points)}."
+            if len(on_canvas := canvas.chosen(self.terms.points, self.problem.derivation())) < len(
+                self.terms.points
+            ):
+                yield f"Canvas asks for one entry of each of: {', '.join(on_canvas)}."
+        if search := self._search:
+            revealed = search.revealed
+            trials = [trial for trial in search.trials if trial.revealed >= revealed]
+            yield from (
+                f"This pattern cannot ensure that {ease.WANTED[r]}." for r in search.given_up
+            )
+            if search.pattern.kept:
+                yield f"The same in every variant: {', '.join(search.pattern.kept)}."
+        else:
+            values = true_floats(self.problem)
+            trials = [examined(self.symptoms, values, self.terms.digits)]
+            revealed = trials[0].revealed
+        who = "Every variant" if search else "The question"
+        yield f"{who} reveals {counted(len(revealed), 'known mistake')}."
+        if hidden := [name for name in self.symptoms.applicable if name not in revealed]:
+            numbers = "this shape" if search else "these numbers"
+            yield f"Hidden by {numbers}, or by what is asked: {', '.join(hidden)}."
+        rules = (m.id for m in MISTAKES.values() if m.rewrite)
+        if absent := [name for name in rules if name not in self.symptoms.applicable]:
+            yield f"With no place in this shape: {', '.join(absent)}."
+        if alike := _always_tied(trials):
+            yield f"Giving the same answer: {'; '.join(alike)}."
+        for text, ids in self._remarks.items():
+            yield f"{text}: {', '.join(ids[:10])}{f' and {len(ids) - 10:,} more' * (len(ids) > 10)}."
+
+
+def _always_tied(trials: Sequence[Candidate]) -> list[str]:
+    """Only pairs of which one cannot be told from the other anywhere."""
+    pairs: Counter[str] = Counter()
+    for trial in trials:
+        places = Counter(symptom.id for symptom in trial.symptoms)
+        shared = Counter((a.id, b.id) for a, b in trial.tied)
+        pairs.update(
+            f"{a} and {b}" for (a, b), n in shared.items() if n >= min(places[a], places[b])
+        )
+    return [pair for pair, count in pairs.items() if count == len(trials)]

@@ -1,0 +1,207 @@
+"""What was handed in: a folder of files, or a table with a row for each student."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from chalkgrad import files
+from chalkgrad.data import cells
+from chalkgrad.data.tables import Table, read_table
+from chalkgrad.errors import InputError
+from chalkgrad.homework import limits
+from chalkgrad.homework.assignment import EVERYONE
+from chalkgrad.homework.ids import Register
+from chalkgrad.homework.roster import column_named, id_column_of, no_id_column
+from chalkgrad.homework.sheets import student_named
+
+LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+Columns = Mapping[str, Sequence[str]]
+"""For each asked quantity, the names of its entries."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    source: str
+    """A file's name, or a row's number."""
+    student: str | None
+    """None if it is not known whose it is."""
+    text: str = ""
+    fault: str = ""
+    """Why it cannot be read, or why it is nobody's."""
+    claimed: str = ""
+    """The id that it gives, if that is nobody's."""
+
+
+def from_folder(answers: Path, exercises: Path, register: Register | None) -> list[Submission]:
+    """Without a register, any id will do."""
+    found = []
+    for top, folders, names in os.walk(answers):
+        here = Path(top)
+        folders[:] = sorted(f for f in folders if _counts(f) and not exercises.samefile(here / f))
+        found += [_file(here / n, answers, register) for n in sorted(filter(_counts, names))]
+        _refuse_too_many(len(found), answers)
+    if not found:
+        raise InputError(f"{answers}: there are no files in it. Name the folder of answers.")
+    return found
+
+
+def _counts(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name not in LITTER
+
+
+def _refuse_too_many(count: int, origin: Path) -> None:
+    if count > 2 * limits.STUDENTS:
+        raise InputError(
+            f"{origin}: it has more than the limit of {2 * limits.STUDENTS:,} answers."
+        )
+
+
+def _file(path: Path, answers: Path, register: Register | None) -> Submission:
+    relative, text, fault = path.relative_to(answers), "", ""
+    try:
+        if path.is_symlink() or not path.is_file():
+            raise InputError("this is not an ordinary file.")
+        text = files.read_text(path, limits.ANSWER_BYTES)
+    except InputError as error:
+        fault = str(error).removeprefix(f"{path}: ")
+    inside, source = student_named(text), cells.text(relative.as_posix())
+    # An LMS may give each student a folder, and leave the file's name as it was.
+    names = [cells.text(name) for name in (path.stem, *reversed(relative.parts[:-1]))]
+    if register is None:
+        named = names[1] if names[1:] and names[0] == EVERYONE else names[0]
+        return Submission(source, inside or named, text, fault)
+    outside = next(filter(None, map(register.within, names)), set())
+    student = register.find(inside)
+    if student and outside and student not in outside:
+        fault = f"its name says {min(outside)}, but its student line says {student}."
+    elif student or len(outside) == 1:
+        return Submission(source, student or outside.pop(), text, fault)
+    else:
+        fault = "neither its name nor a student line in it gives one id of this assignment."
+    return Submission(source, None, fault=fault, claimed=inside)
+
+
+def from_table(
+    path: Path, columns: Columns, register: Register | None, id_column: str | None
+) -> list[Submission]:
+    if path.suffix.lower() == ".zip":
+        raise InputError(f"{path}: unpack it, and name the folder.")
+    table = read_table(path)
+    _refuse_too_many(len(table.rows), path)
+    names = _answer_columns(table, columns)
+    column = column_named(table, id_column) if id_column else _id_column(table, names, register)
+    single = {k for k, name in names.items() if len(columns.get(name, [name])) == 1}
+    usual = cells.decimal_mark(row[k] for row in table.rows for k in single)
+    found = []
+    for number, row in zip(table.numbers, table.rows, strict=True):
+        mark = cells.decimal_mark(row[k] for k in single) or usual
+        lines = (
+            f"{name} = {_number(row[k], mark) if k in single else _matrix(row[k])}"
+            for k, name in names.items()
+            if row[k]
+        )
+        text, typed = "\n".join(lines), " ".join(row[column].split())
+        student = register.find(typed) if register else typed or None
+        if len(text) > limits.ANSWER_BYTES:
+            found.append(
+                Submission(f"row {number}", student, fault="it is too long.", claimed=typed)
+            )
+        elif student:
+            found.append(Submission(f"row {number}", student, text))
+        else:
+            fault = "this id is not in the assignment." if typed else "it has no id."
+            found.append(Submission(f"row {number}", None, fault=fault, claimed=typed))
+    return found
+
+
+def _id_column(table: Table, answers: Mapping[int, str], register: Register | None) -> int:
+    """By its heading, unless that column holds few of the class's ids and another holds many."""
+    headed = id_column_of(table)
+
+    def holds_ids(k: int) -> bool:
+        # A column of small numbers may be anything, such as a score.
+        typed = [r[k] for r in table.rows if k == headed or not re.fullmatch(r"[1-9]\d{,2}", r[k])]
+        return register is not None and 2 * sum(bool(register.find(x)) for x in typed) >= len(
+            table.rows
+        )
+
+    others = (k for k in range(len(table.header)) if k not in answers and table.rows)
+    found = (
+        headed
+        if headed is not None and holds_ids(headed)
+        else next(filter(holds_ids, others), headed)
+    )
+    if found is None:
+        raise no_id_column(table)
+    return found
+
+
+def _answer_columns(table: Table, columns: Columns) -> dict[int, str]:
+    """The quantity or entry that each heading names, as in `Q3. dL/dW1 (4 places)`."""
+    found: dict[int, str] = {}
+    exact = {name for quantity, entries in columns.items() for name in (quantity, *entries)}
+    headings = [_typed(heading) for heading in table.header]
+    whole = {k: name for k, h in enumerate(headings) for name in exact if _same(h, name, exact)}
+    for k, heading in enumerate(headings):
+        # Forms add columns of their own about each question.
+        if re.match(r"(?i)(points|feedback) - ", heading) or re.search(
+            r"\[(Score|Feedback)\]$", heading
+        ):
+            continue
+        name = whole.get(k) or next(_named_in(heading, exact), None)
+        if name and (k in whole or name not in whole.values()):
+            if name in found.values():
+                raise InputError(f"{table.origin}: two columns are for {name}. Remove one.")
+            found[k] = name
+    for quantity, entries in columns.items():
+        missing = [entry for entry in entries if entry not in found.values()]
+        if missing and quantity not in found.values():
+            others = [heading for k, heading in enumerate(table.header) if k not in found]
+            name = quantity if len(missing) == len(entries) else missing[0]
+            raise InputError(
+                f"{table.origin}: no column has {name} in its heading, but that was asked for. "
+                f"Rename or add one. The other columns are: {', '.join(others[:12])[:300]}"
+            )
+    return found
+
+
+def _typed(heading: str) -> str:
+    heading = heading.removeprefix("'").replace("∂", "d").replace("ŷ", "y_hat")
+    heading = re.sub(r"\s*/\s*", "/", heading.replace("][", ","))
+    return re.sub(r" ?[\[(] ?(\d+)(?: ?[,;] ?(\d+))? ?[\])]", _index, heading)
+
+
+def _index(match: re.Match[str]) -> str:
+    return f"[{','.join(filter(None, match.groups()))}]"
+
+
+def _same(heading: str, name: str, names: set[str]) -> bool:
+    return heading == name or (heading not in names and cells.folded(heading) == cells.folded(name))
+
+
+def _named_in(heading: str, names: set[str]) -> Iterator[str]:
+    for word in re.findall(r"[\w/]+(?:\[[\d,]+\])?", heading):
+        bare = re.sub(r"\[1(,1)?\]", "", word)  # a lone number's index
+        if word in names or (
+            bare in names and f"{bare}[1]" not in names and f"{bare}[1,1]" not in names
+        ):
+            yield word if word in names else bare
+
+
+def _number(cell: str, mark: str) -> str:
+    """With a decimal point, and with the digits that were typed."""
+    cell = " ".join(cell.removeprefix("'").split())
+    if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", cell):
+        if cells.number(cell, mark) is None:
+            return f"{cell} (which may be thousands or decimals)"
+        if cells.number(cell, mark) == cells.number(cell, ","):
+            return cell.replace(",", ".")
+    return cell
+
+
+def _matrix(cell: str) -> str:
+    """On one line, so that a cell answers nothing but its own question."""
+    rows = [row.strip() for row in cell.removeprefix("'").splitlines() if row.strip()]
+    return " ".join(rows) if "[" in cell else f"[{'; '.join(rows)}]" if rows[1:] else "".join(rows)

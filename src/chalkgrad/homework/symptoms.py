@@ -1,0 +1,81 @@
+"""Where each mistake of the catalogue first shows in the asked answers."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from chalkgrad.calculus.arrays import Array
+from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.evaluate import Values, value_of
+from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.checking.variants import Variant as Misstep
+from chalkgrad.checking.variants import variants as missteps
+
+Tolerances = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Symptom:
+    misstep: Misstep
+    name: str
+    """The first asked quantity that the mistake changes beyond doubt."""
+    value: Array
+
+    @property
+    def id(self) -> str:
+        return self.misstep.mistake.id
+
+
+def apart(a: float, b: float, tolerance: float) -> bool:
+    """Whether one number, honestly rounded, can never be accepted for the other."""
+    return abs(a - b) > 2 * tolerance + 1e-12
+
+
+def differ(a: Array, b: Array, tolerance: float) -> bool:
+    return any(apart(x, y, tolerance) for x, y in zip(a.entries, b.entries, strict=True))  # type: ignore[arg-type]
+
+
+class Symptoms:
+    def __init__(self, derivation: Derivation, asked: Collection[str]) -> None:
+        self.derivation, self.asked = derivation, asked
+        self.applicable = {m.mistake.id: None for m in missteps(derivation)}
+        self._trails = [
+            (misstep, list(_spoilt(misstep)))
+            for misstep in missteps(derivation)
+            # A single update has no earlier gradient to add.
+            if len(misstep.changes) == 1 and all(q.stem != "previous" for q in misstep.place.reads)
+        ]
+
+    def on(self, values: Values, tolerances: Tolerances) -> list[Symptom]:
+        """Of each mistake at each place, if it shows on these true floats."""
+        found = []
+        for misstep, steps in self._trails:
+            mistaken = dict(values)
+            for step in steps:
+                name = step.target.name
+                value = mistaken[name] = value_of(step.expression, mistaken, FLOATS)
+                if not all(map(math.isfinite, value.entries)):
+                    break
+                if name in self.asked and differ(value, values[name], tolerances[name]):
+                    found.append(Symptom(misstep, name, value))
+                    break
+        return found
+
+
+def _spoilt(misstep: Misstep) -> Iterator[Step]:
+    """The rewritten step, and those that depend on it."""
+    changed = set(misstep.changes)
+    for step in misstep.steps:
+        if step.target.name in changed or any(q.name in changed for q in step.reads):
+            changed.add(step.target.name)
+            yield step
+
+
+def ties(symptoms: list[Symptom], tolerances: Tolerances) -> list[tuple[Symptom, Symptom]]:
+    """Different mistakes that give the same answer."""
+    return [
+        (a, b)
+        for a, b in combinations(symptoms, 2)
+        if a.name == b.name and a.id != b.id and not differ(a.value, b.value, tolerances[a.name])
+    ]
