@@ -100,7 +100,7 @@ def timed(function):
 
 
 def fastest(functions, rounds=ROUNDS):
-    """The least seconds of each. They take turns, with a pause in which thread pools go to sleep."""
+    """The least seconds of each. They take turns, with a pause for thread pools to sleep."""
     seconds = {name: [] for name in functions}
     for _ in range(rounds):
         for name, function in functions.items():

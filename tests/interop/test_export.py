@@ -131,6 +131,13 @@ def test_names_that_the_program_uses_itself(exported, to):
     assert_trains_alike(exported(problem, to), problem)
 
 
+@both_libraries
+def test_a_parameter_that_the_loss_ignores_still_decays(exported, to):
+    keys = {"parameters": {"a": 1, "b": 2}, "optimizer": "adamw", "learning_rate": 0.1}
+    problem = cg.Problem(forward="c = 2 * b\nL = a^2", **keys)
+    assert_trains_alike(exported(problem, to), problem)
+
+
 def test_the_command_writes_a_program_that_runs_alone(tmp_path):
     assert (
         commands.run("export", "mazur", "--to", "numpy", "-o", "net.py", cwd=tmp_path).returncode

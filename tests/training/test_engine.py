@@ -138,7 +138,7 @@ def test_a_value_with_no_logarithm_diverges_at_once(path):
     problem = cg.Problem(
         x=[1], y=0, layers=[{"weights": [[-1]], "activation": "relu(log(z))"}], learning_rate=1
     )
-    with pytest.raises(Diverged, match="step 1$"):
+    with pytest.raises(Diverged, match=r"step 1$"):
         Engine(problem, path=path).advance(5)
 
 

@@ -88,6 +88,12 @@ def test_equations_sweep_with_or_without_the_compiler(name):
     assert_replays(cg.sweep(name, 3, learning_rates=[0.001, 0.01]), 3, [1, 2])
 
 
+def test_a_parameter_may_have_the_name_of_a_column():
+    problem = {"forward": "L = loss^2", "parameters": {"loss": 0}, "learning_rate": 0.25}
+    result = cg.sweep(problem, 1, grid={"loss": (2, 4, 2)})
+    assert (list(result["loss at the start"]), list(result["loss"])) == ([2, 4], [1, 4])
+
+
 def test_a_run_that_diverges_is_marked_and_spoils_no_other(tmp_path):
     problem = {"x": [1], "y": 0, "layers": [{"weights": [[1]]}]}
     result = cg.sweep(problem, 2000, learning_rates=[0.001, 3] * 9)

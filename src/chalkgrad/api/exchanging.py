@@ -36,11 +36,11 @@ class Exported:
         from chalkgrad.interop.script import ARRAYS_SUFFIX
 
         path = Path(path)
-        if path.suffix.lower() != ".py":
-            raise InputError(f"{path}: the name of a program must end in .py.")
+        files.format_of(path, [".py"])
         if path.stem in (*LIBRARIES, "math", "functools", "pathlib"):
             raise InputError(
-                f"{path}: the program would import itself in place of {path.stem}. Choose another name."
+                f"{path}: the program would import itself in place of {path.stem}. "
+                "Choose another name."
             )
         script = self._script(path.stem)
         text, beside = script.text(), path.with_name(path.stem + ARRAYS_SUFFIX)

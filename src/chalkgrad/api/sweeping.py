@@ -1,17 +1,17 @@
 """Training many copies of a problem at once."""
 
 import csv
-import io
 import json
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad import files
 from chalkgrad.api.problems import Source, load
-from chalkgrad.api.training import format_of, steps_of
+from chalkgrad.api.training import steps_of
 from chalkgrad.errors import InputError, counted, suggestion
 from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
@@ -69,7 +69,7 @@ class Sweep:
 
     def save(self, path: files.PathLike) -> None:
         """The table (.csv, .json), or its picture (.svg, .png, .pdf)."""
-        suffix = format_of(path, (*TABLE_FORMATS, *PICTURE_FORMATS))
+        suffix = files.format_of(path, (*TABLE_FORMATS, *PICTURE_FORMATS))
         with files.replacing(path, self.outcome.problem.files) as scratch:
             if suffix in PICTURE_FORMATS:
                 scratch.write_bytes(self._drawn(suffix[1:]))
@@ -84,8 +84,9 @@ class Sweep:
                     table.writerows(map(_cell, row.values()) for row in rows)
 
     def _drawn(self, form: str) -> bytes:
-        self.figure().savefig(image := io.BytesIO(), format=form, dpi=150)
-        return image.getvalue()
+        from chalkgrad.training.pictures.picture import encoded
+
+        return encoded(self.figure(), form)
 
     def __repr__(self) -> str:
         return self.outcome.summary()
@@ -204,8 +205,6 @@ def planned(
 
 
 def _list(values: Any, where: str) -> list[Any]:
-    from itertools import islice
-
     values = fields.unwrapped(values) if not isinstance(values, range) else values
     several = isinstance(values, Iterable) and not isinstance(values, str)
     listed = list(islice(values, limits.RUNS + 1)) if several else [values]
@@ -225,6 +224,7 @@ def _axis(problem: Problem, name: str, span: Any) -> "Axis":
     q, index, span = entry.quantity, entry.index, fields.unwrapped(span)
     places = [k + 1 for k in index[:: -1 if problem.transposed(q) else 1]][2 - q.rank :]
     label = q.name + (str(places).replace(" ", "") if places else "")
+    label += " at the start" * (label in ("run", "seed", "loss", "diverged", "redraw"))
     if not isinstance(span, list) or len(span) not in (2, 3):
         raise InputError(
             f"the range of {label} is {fields.shown(span)}, but must be its two ends, and then "

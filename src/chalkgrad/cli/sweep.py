@@ -8,8 +8,8 @@ import click
 
 from chalkgrad.api import sweeping, training
 from chalkgrad.cli.options import FILE, problem_from, set_option
-from chalkgrad.cli.train import check_writable
 from chalkgrad.errors import InputError
+from chalkgrad.files import check_writable, format_of
 from chalkgrad.problem import fields, writing
 
 
@@ -28,8 +28,8 @@ from chalkgrad.problem import fields, writing
     "--grid",
     multiple=True,
     metavar="WEIGHT=LOW:HIGH[:N]",
-    help=f"Vary a starting weight, such as 'W1[1,2]=-2:2', over {sweeping.GRID_POINTS} or N points. "
-    "Give it twice for a map.",
+    help=f"Vary a starting weight, such as 'W1[1,2]=-2:2', over {sweeping.GRID_POINTS} or N "
+    "points. Give it twice for a map.",
 )
 @click.option("--target-loss", type=float, help="Count the runs that end at or below this loss.")
 @click.option("--dtype", type=click.Choice(["float64", "float32"]), default="float64")
@@ -70,7 +70,7 @@ def command(
     if replay is not None:
         run = sweeping.replay(start, replay, **plan)
         for output in outputs:
-            training.format_of(output, training.PROBLEM_FORMATS)
+            format_of(output, training.PROBLEM_FORMATS)
             writing.save(run, output)
         if not outputs:
             click.echo(writing.to_toml(run), nl=False)
@@ -107,7 +107,8 @@ def _range(typed: str) -> tuple[str, list[str]]:
     name, _, span = typed.partition("=")
     if span.count(":") not in (1, 2):
         raise InputError(
-            f"--grid is {fields.shown(typed)}, but must be a weight and its range, such as 'W1[1,2]=-2:2'."
+            f"--grid is {fields.shown(typed)}, but must be a weight and its range, "
+            "such as 'W1[1,2]=-2:2'."
         )
     return name.strip(), span.split(":")
 
@@ -117,7 +118,7 @@ def _how_to_replay(
 ) -> str:
     outcome = result.outcome
     if outcome.plan.axes:
-        return f"For the start of that run, as a problem file, use --replay {outcome.best + 1} -o run.toml."
+        return f"To get that run as a problem file, use --replay {outcome.best + 1} -o run.toml."
     own = [f"{key}={result[key][outcome.best]}" for key in ("seed", "learning_rate")]
     own += ["redraw=true"] * ("redraw" in result.columns)
     words = ["chalkgrad", "train", problem, "--steps", str(outcome.steps)]

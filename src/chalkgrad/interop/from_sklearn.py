@@ -47,7 +47,8 @@ def keys_of(model: Any, given: dict[str, Any]) -> dict[str, Any]:
 def _learning(model: Any, given: dict[str, Any]) -> dict[str, Any]:
     if model.out_activation_ not in _LOSSES and "loss" not in given:
         raise InputError(
-            f'the model has loss="{model.loss}", which chalkgrad does not support. Give another loss.'
+            f'the model has loss="{model.loss}", which chalkgrad does not support. '
+            "Give another loss."
         )
     keys: dict[str, Any] = {"loss": _LOSSES.get(model.out_activation_)}
     if model.solver == "lbfgs":

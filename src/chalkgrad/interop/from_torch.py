@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn, optim
 
 from chalkgrad.calculus.optimizers import OPTIMIZERS
 from chalkgrad.errors import InputError
@@ -26,7 +26,7 @@ _USUAL_SOFTPLUS_THRESHOLD = 20
 def keys_of(model: Any, given: Keys) -> Keys:
     """`given` are the user's own keys, in which `loss` and `optimizer` may be PyTorch's."""
     layers: list[Keys] = []
-    tensors: dict[str, nn.Parameter] = {}
+    tensors: dict[str, Tensor] = {}
     for where, module in _modules(model, "model"):
         if type(module) is nn.Linear:
             if any(own is other for own in module.parameters() for other in tensors.values()):
@@ -41,7 +41,8 @@ def keys_of(model: Any, given: Keys) -> Keys:
             activation = _activation(module, where)
             if not layers or "activation" in layers[-1]:
                 raise InputError(
-                    f"{where} is {type(module).__name__}, but an activation must follow a Linear layer."
+                    f"{where} is {type(module).__name__}, but an activation must follow a "
+                    "Linear layer."
                 )
             layers[-1]["activation"] = activation
     if not layers:
@@ -137,13 +138,9 @@ def _loss(loss: Any, last: Keys, given: Keys) -> Keys:
     return keys
 
 
-def _optimizer(optimizer: Any, tensors: dict[str, nn.Parameter]) -> Keys:
-    import torch
-
+def _optimizer(optimizer: Any, tensors: dict[str, Tensor]) -> Keys:
     kind = type(optimizer).__name__
-    names = {
-        getattr(torch.optim, known.name): name for name, known in torch_names.OPTIMIZERS.items()
-    }
+    names = {getattr(optim, known.name): name for name, known in torch_names.OPTIMIZERS.items()}
     if type(optimizer) not in names:
         supported = ", ".join(known.__name__ for known in names)
         raise InputError(

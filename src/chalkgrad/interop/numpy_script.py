@@ -37,7 +37,8 @@ class NumpyScript(Script):
         for q in self.derivation.givens:
             if q.name in self.values and (self.learns or q.kind != "state"):
                 zeros = q.kind == "state" and not self.values[q.name].any()
-                yield f"{self.names[q.name]} = {f'np.zeros({q.shape})' if zeros else self.as_typed(q)}"
+                source = f"np.zeros({q.shape})" if zeros else self.as_typed(q)
+                yield f"{self.names[q.name]} = {source}"
 
     def lines(self, wanted: Iterable[Quantity]) -> list[str]:
         """The steps that `wanted` need, under a heading for each phase if there are several."""
@@ -62,21 +63,14 @@ class NumpyScript(Script):
         listed = textwrap.wrap(" ".join(name[q.name] for q in moved), 70)
         body = [f"global {', '.join(line.split())}" for line in listed]
         body += self.lines([*moved.values(), *filter(None, [loss])])
-        for _, group in groupby(moved, lambda q: q.layer):
-            olds = list(group)
-            body.append(
-                " = ".join(
-                    ", ".join(name[q.name] for q in side)
-                    for side in (olds, map(moved.__getitem__, olds))
-                )
+        for _, pairs in groupby(moved.items(), lambda pair: pair[0].layer or pair[0].base):
+            olds, news = (
+                ", ".join(name[q.name] for q in side) for side in zip(*pairs, strict=True)
             )
+            body.append(f"{olds} = {news}")
         body += [f"return {name[loss.name]}.item()"] if loss else []
-        head = f"update({', '.join([*self.tables, 'step'])})"
-        return function(
-            head,
-            "One step of training, counted from 1." + " Returns the loss before it." * bool(loss),
-            body,
-        )
+        summary = "One step of training, counted from 1." + " Returns its loss." * bool(loss)
+        return function(self.update_head, summary, body)
 
     def _gradients(self) -> str:
         wanted = [

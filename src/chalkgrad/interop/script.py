@@ -78,6 +78,7 @@ class Script(ABC):
         self.learns = problem.learning_rate is not None and bool(moving)
         self.arguments = ", ".join(self.tables)
         """What a function of one batch takes."""
+        self.update_head = f"update({', '.join([*self.tables, 'step'])})"
         self.varied = [*problem.parameters, *(problem.program.inputs if problem.program else ())]
         """Those whose gradients a program gives, if it does not train."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Expr, Quantity
 from chalkgrad.interop import torch_names
 from chalkgrad.interop.script import function, indented, template, tidy
-from chalkgrad.interop.torch_script import TorchScript, arguments_of
+from chalkgrad.interop.torch_script import Cut, TorchScript, arguments_of
 from chalkgrad.problem.network import Layer
 
 
@@ -87,7 +86,7 @@ class SequentialScript(TorchScript):
         )
         return [*body, f"return {' + '.join(terms)}"]
 
-    def tensors(self, q: Quantity) -> dict[str, tuple[str, Any]]:
+    def tensors(self, q: Quantity) -> dict[str, tuple[str, Cut]]:
         assert self.problem.network
         assert q.layer
         layer, place = self.problem.network.layers[q.layer - 1], self._places[q.layer]

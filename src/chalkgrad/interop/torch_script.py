@@ -1,23 +1,24 @@
 """A problem as a PyTorch program: the forward pass is printed, and autograd does the rest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from chalkgrad.calculus.expressions import Call, Expr, Op, Quantity
 from chalkgrad.calculus.optimizers import OPTIMIZERS
+from chalkgrad.calculus.primitives import ARRAY_PRIMITIVES
 from chalkgrad.interop import torch_names
 from chalkgrad.interop.numpy_script import NumpyScript
 from chalkgrad.interop.script import AnyBatchPrinter, dictionary, function
+from chalkgrad.training.numpy_program import Matrix
 
+Cut = Callable[[Matrix], Matrix]
 _FORMS = {
     "if": "torch.where({} > {}, {}, {})",
     "normal-cdf": "torch.special.ndtr({})",
-    "normal-pdf": "(torch.exp(-{} ** 2 / 2) / math.sqrt(2 * math.pi))",
     "max": "torch.maximum({}, {})",
     "min": "torch.minimum({}, {})",
 }
-_OPERATORS = ("add", "sub", "mul", "div", "pow", "neg")
 
 
 class TorchPrinter(AnyBatchPrinter):
@@ -39,7 +40,7 @@ class TorchPrinter(AnyBatchPrinter):
             return f"{known.function}({', '.join([self._matrix(x.args[0]), *options])})"
         if isinstance(x, Op) and x.name in _FORMS:
             return _FORMS[x.name].format(*map(self._matrix, x.args))
-        if isinstance(x, Op) and len(x.args) == 1 and x.name not in (*_OPERATORS, *_ARRAYS):
+        if isinstance(x, Op) and len(x.args) == 1 and x.name not in ("neg", *ARRAY_PRIMITIVES):
             return f"torch.{x.name}({self._matrix(x.args[0])})"
         return super()._form(x)
 
@@ -55,9 +56,6 @@ class TorchPrinter(AnyBatchPrinter):
         if x.name == "first-largest":
             return f"F.one_hot({args[0]}.argmax(1), {x.shape[1]})"
         return super()._array(x, args)
-
-
-_ARRAYS = ("transpose", "sum", "largest", "spread", "gather", "first-largest")
 
 
 def _activation(call: Call) -> torch_names.TorchActivation | None:
@@ -97,15 +95,21 @@ class TorchScript(NumpyScript):
         yield self.parameters()
 
     def objective(self) -> list[str]:
-        if loss := self.derivation.loss:
-            return [*self.lines([loss]), f"return {self.names[loss.name]}.sum()"]
-        last = self.derivation.phase("forward")[-1].target
-        return [
-            *self.lines([last]),
-            f"return ({self.names['upstream']} * {self.names[last.name]}).sum()",
+        derivation, names = self.derivation, self.names
+        last = derivation.phase("forward")[-1].target
+        total = (
+            names[last.name] if derivation.loss else f"({names['upstream']} * {names[last.name]})"
+        )
+        # PyTorch's optimisers pass over a parameter that has no gradient, weight decay and all.
+        unused = [
+            q
+            for q in self.varied
+            if derivation.step_of[derivation.gradients[q].name].rule == "unused"
         ]
+        terms = [f"{total}.sum()", *(f"0 * {names[q.name]}.sum()" for q in unused)]
+        return [*self.lines([last]), f"return {' + '.join(terms)}"]
 
-    def tensors(self, q: Quantity) -> dict[str, tuple[str, Any]]:
+    def tensors(self, q: Quantity) -> dict[str, tuple[str, Cut]]:
         """The tensors that hold a parameter, by name: their source, and how each is cut from it."""
         return {q.name: (self.names[q.name], lambda value: value)}
 
@@ -129,27 +133,20 @@ class TorchScript(NumpyScript):
             "optimizer.step()",
         ]
         body += ["return loss.item()"] if self.derivation.loss else []
-        return function(
-            f"update({', '.join([*self.tables, 'step'])})", "One step of training.", body
-        )
+        return function(self.update_head, "One step of training.", body)
 
     def _gradients(self) -> str:
         loss = self.derivation.loss
         body = [f"loss = objective({self.arguments})"]
         shown = {loss.name: "loss"} if loss else {}
         held = {name: source for q in self.varied for name, (source, _) in self.tensors(q).items()}
-        body.append(
-            f"value = torch.autograd.grad(loss, [{', '.join(held.values())}], materialize_grads=True)"
-        )
+        tensors = ", ".join(held.values())
+        body.append(f"value = torch.autograd.grad(loss, [{tensors}], materialize_grads=True)")
+        top = loss.name if loss else "L"
         for k, name in enumerate(held):
-            shown[f"d{loss.name if loss else 'L'}/d{name}"] = self.tensor_as_shown(
-                name, f"value[{k}]"
-            )
-        return function(
-            f"gradients({self.arguments})",
-            "Backpropagation.",
-            [*body, f"return {dictionary(shown)}"],
-        )
+            shown[f"d{top}/d{name}"] = self.tensor_as_shown(name, f"value[{k}]")
+        body.append(f"return {dictionary(shown)}")
+        return function(f"gradients({self.arguments})", "Backpropagation.", body)
 
     def tensor_as_shown(self, name: str, source: str) -> str:
         return self.as_shown(self.derivation.quantities[name], source)
@@ -180,7 +177,8 @@ class TorchScript(NumpyScript):
         tensors = "model.parameters()" if everything else f"[{', '.join(m[2] for m in moving)}]"
         usual = OPTIMIZERS[optimizer.name].options
         options = [f"{k}={_plain(v)!r}" for k, v in optimizer.options.items() if v != usual[k]]
-        yield f"optimizer = torch.optim.{known.name}({', '.join([tensors, 'lr=learning_rate', *options])})"
+        arguments = ", ".join([tensors, "lr=learning_rate", *options])
+        yield f"optimizer = torch.optim.{known.name}({arguments})"
         state = [q for q in self.derivation.givens if q.kind == "state"]
         if not problem.steps_done and all(
             (self.values[s.name] == optimizer.starting_state()).all() for s in state

@@ -12,9 +12,9 @@ from chalkgrad.problem.problem import Problem
 from chalkgrad.training.numpy_program import batch_sizes
 from chalkgrad.training.numpy_source import run_form
 
-NUMPY_CALL, NUMPY_ENTRY, PRODUCT_TERM = 0.9e-6, 0.6e-9, 0.025e-9
-COMPILED_STEP, COMPILED_ENTRY = 20e-9, 0.15e-9
-COMPILER_START, COMPILER_CALL = 0.04, 2e-3
+NUMPY_CALL, NUMPY_ENTRY, PRODUCT_TERM = 0.5e-6, 0.8e-9, 0.02e-9
+COMPILED_STEP, COMPILED_ENTRY = 20e-9, 0.1e-9
+COMPILER_START, COMPILER_CALL = 0.05, 0.8e-3
 """Seconds."""
 
 

@@ -31,6 +31,7 @@ class Update:
         self.graph, self.memory, self.style = graph, memory, memory.style
         self._team, self._given, self._numbers = team, given, numbers
         self._fused = fused(graph, self.style.lanes)
+        self._places = {node: k for k, node in enumerate(graph.nodes)}
         self._uniform: dict[Node, Value] = {}
         self._buffers: dict[Node, list[Buffer]] = {}
         """Each stored node, and then its copy that runs the other way, if one is needed."""
@@ -111,7 +112,7 @@ class Update:
                 self._readers(node, axis)
             else:
                 pending += node.args
-        return [node for node in self.graph.nodes if node in inside]
+        return sorted(inside, key=self._places.__getitem__)
 
     def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None, shared: bool) -> None:
         """One loop, which stores matrices of one shape."""

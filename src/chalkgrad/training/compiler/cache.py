@@ -23,20 +23,19 @@ def folder() -> Path:
 def fetch(key: str) -> bytes | None:
     """A kernel is machine code, so one that another user could have written is not run."""
     try:
-        descriptor = os.open(_path(key), os.O_RDONLY | _PLAIN_READING)
-        with open(descriptor, "rb") as file:
-            status = os.fstat(descriptor)
+        with open(_path(key), "rb", opener=_without_waiting) as file:
+            status = os.fstat(file.fileno())
             if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
                 return None
             content = file.read(LARGEST_KERNEL) or b""
-    except OSError:
+    except (OSError, RuntimeError):  # the second, if the user has no home folder
         return None
     seal, code = content[:32], content[32:]
     return code if seal == _seal(key, code) else None
 
 
 def keep(key: str, code: bytes) -> None:
-    with suppress(OSError, InputError):
+    with suppress(OSError, RuntimeError, InputError):
         _path(key).unlink(missing_ok=True)
         with files.replacing(_path(key)) as scratch:
             scratch.touch(0o600)
@@ -46,7 +45,9 @@ def keep(key: str, code: bytes) -> None:
             old.unlink()
 
 
-_PLAIN_READING = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a pipe would wait for a writer."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def _path(key: str) -> Path:

@@ -1,7 +1,7 @@
 """Which operations share a loop, so that what passes between them never goes to memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container
 
 from chalkgrad.training.compiler.functions import CHEAP, ENTRYWISE
 from chalkgrad.training.compiler.graph import CONTRACTIONS, Graph, Node
@@ -45,7 +45,7 @@ def fused(graph: Graph, lanes: int) -> set[Node]:
     return inside
 
 
-def _reads_too_late(node: Node, written: set[str], own: Iterable[str]) -> bool:
+def _reads_too_late(node: Node, written: set[str], own: Container[object]) -> bool:
     """Parameters are updated in place, so an update may read only the entry that it replaces."""
     return any(
         arg.stored.op == "given"

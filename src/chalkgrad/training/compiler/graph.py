@@ -50,7 +50,7 @@ class Graph:
         wanted = [*results.values(), *filter(None, [derivation.loss])]
         for step in derivation.needed_for(wanted):
             self._named[step.target.name] = self._lowered(step.expression, {})
-        self.loss = derivation.loss and self._named[derivation.loss.name]
+        self.loss = self._named[derivation.loss.name] if derivation.loss else None
 
         groups: dict[str, dict[str, Node]] = {}
         for name, q in results.items():

@@ -100,7 +100,7 @@ class Outcome:
 
 
 def median(losses: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Over the first axis."""
+    """Over the first axis, where infinity stands for a run that diverged."""
     return np.asarray(np.median(losses, axis=0))
 
 

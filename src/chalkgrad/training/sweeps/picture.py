@@ -11,6 +11,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from chalkgrad.figures.palette import LIGHT
+from chalkgrad.training.pictures import style
+from chalkgrad.training.pictures.picture import styled
 from chalkgrad.training.sweeps.outcome import Outcome, median, share
 
 FLOOR = 1e-12
@@ -18,6 +20,7 @@ FLOOR = 1e-12
 BINS = 50
 
 
+@styled()
 def picture(outcome: Outcome) -> Figure:
     """A map for a grid of two weights, a curve for one weight or many rates, else a histogram."""
     figure, plan = Figure(figsize=(7.2, 4.8), layout="constrained"), outcome.plan
@@ -33,8 +36,6 @@ def picture(outcome: Outcome) -> Figure:
         _curves(figure, outcome, 0, plan.rates, "Learning rate")
     else:
         _histogram(figure.subplots(), outcome)
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 
@@ -44,9 +45,8 @@ def _scaled(losses: Any) -> tuple[Any, bool, str]:
     if not finite.size or finite.min() < 0 or finite.max() <= 20 * max(FLOOR, finite.min()):
         return losses, False, "Final loss"
     note = f" (smaller ones at {FLOOR:g})" if finite.min() < FLOOR else ""
-    # matplotlib's ticks overflow near the largest floats.
     return (
-        np.where(np.isfinite(losses), np.clip(losses, FLOOR, 1e100), losses),
+        np.where(np.isfinite(losses), np.clip(losses, FLOOR, style.LARGEST), losses),
         True,
         f"Final loss{note}",
     )
@@ -73,7 +73,7 @@ def _histogram(axes: Axes, outcome: Outcome) -> None:
         color=[LIGHT["update"], LIGHT["line"]],
         label=[outcome.goal.capitalize(), "Did not"],
     )
-    axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    axes.figure.legend(loc="outside lower center", ncols=2)
 
 
 def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str) -> None:
@@ -92,7 +92,7 @@ def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str
         top.fill_between(
             points, low, high, color=colour, alpha=0.2, lw=0, label="Middle 80% of runs"
         )
-        top.legend(frameon=False)
+        top.legend()
     top.set(ylabel=loss_label.replace(" (", "\n("), yscale="log" if logarithmic else "linear")
     shares = {"Diverged": (np.isinf(losses), LIGHT["mistake"])}
     if outcome.learnt is not None:
@@ -105,7 +105,7 @@ def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str
     bottom.set(ylabel="Runs", ylim=(-0.06, 1.06), xscale="log" if wide else "linear")
     bottom.set_xlabel(label, parse_math=False)
     bottom.yaxis.set_major_formatter(PercentFormatter(1))
-    bottom.legend(frameon=False)
+    bottom.legend()
 
 
 def _map(figure: Figure, outcome: Outcome) -> None:
@@ -127,4 +127,4 @@ def _map(figure: Figure, outcome: Outcome) -> None:
         figure.colorbar(cells, label=label + (f", median of {len(runs):,} runs" * (len(runs) > 1)))
     if np.isinf(losses).any():
         key = [Patch(color=LIGHT["faint"], label="Diverged")]
-        figure.legend(handles=key, loc="outside lower center", frameon=False)
+        figure.legend(handles=key, loc="outside lower center")

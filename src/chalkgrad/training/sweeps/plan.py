@@ -28,7 +28,7 @@ class Axis(NamedTuple):
     label: str
     """As a user types it, such as `W1[2,1]`."""
     parameter: str
-    index: tuple[int, int]
+    place: tuple[int, int]
     points: NDArray[np.float64]
 
 
@@ -79,7 +79,7 @@ def starts(
     for axis in axes:
         matrix = values[axis.parameter]
         stack = np.array(np.broadcast_to(matrix, (len(runs["seed"]), *matrix.shape[-2:])))
-        stack[:, *axis.index] = runs[axis.label]
+        stack[:, *axis.place] = runs[axis.label]
         values[axis.parameter] = stack
     return values
 
@@ -101,6 +101,6 @@ def problem_of(problem: Problem, axes: tuple[Axis, ...], run: Mapping[str, Any])
     values = dict(problem.values)
     for axis in axes:
         rows = [list(row) for row in values[axis.parameter].rows()]
-        rows[axis.index[0]][axis.index[1]] = fields.number(run[axis.label], axis.label)
+        rows[axis.place[0]][axis.place[1]] = fields.number(run[axis.label], axis.label)
         values[axis.parameter] = Array.of(rows)
     return with_values(problem, values) if axes else problem

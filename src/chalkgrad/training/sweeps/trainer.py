@@ -44,7 +44,7 @@ class Trainer:
         dtype: str,
         side_by_side: bool,
     ) -> None:
-        """`parts` are the rows to score, by the prefix of their columns; "" is the training rows."""
+        """`parts` are the rows to score, by their columns' prefix: "" for the training rows."""
         self.problem, self.parts, self.boundary, self.axes = problem, parts, boundary, axes
         self.steps, self.dtype, self.side_by_side = steps, dtype, side_by_side
         self.stopped = Event()
@@ -64,15 +64,12 @@ class Trainer:
     def block_size(self, runs: int, workers: int) -> int:
         """Small enough to share out evenly and to show progress, and large enough to pay."""
         seconds = self._step_seconds * max(1, self.steps) / (LANES if self.side_by_side else 1)
-        outputs = self.problem.network.sizes[-1] * self.problem.schedule.count if self._rows else 0
+        network = self.problem.network
+        outputs = network.sizes[-1] * self.problem.schedule.count if network else 0
         entries = outputs + sum(matrix.size for matrix in self._shared.values())
         size = min(BLOCK_SECONDS / seconds, BLOCK_ENTRIES / entries, runs / workers)
         unit = LANES if self.side_by_side else 1
         return unit * math.ceil(size / unit)
-
-    @property
-    def _rows(self) -> bool:
-        return self.parts[""].x is not None
 
     def outcomes(self, runs: Columns) -> Columns:
         """The scores of these runs. Those of one that diverged are NaN."""
