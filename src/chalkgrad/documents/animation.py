@@ -27,7 +27,7 @@ COVER, TITLE, RESULT, OVERVIEW, END = 3.0, 0.8, 1.0, 2.5, 4.0
 """Seconds for the cover, to take in a title, for a result, for a whole diagram, and at the end."""
 FLOW = 1.0
 """Seconds in which a dot travels along its edge."""
-FADE_FRAMES = 3
+FADE_FRAMES = 4
 POINTS_PER_INCH = 72
 
 
@@ -101,7 +101,7 @@ class Film:
             if k == count > 0 and flows and with_dots and slide.layout.figure:
                 yield from self._flow(with_dots, slide.layout.figure, last)
             for step in range(1, FADE_FRAMES):
-                yield Frame(Image.blend(last, image, step / FADE_FRAMES), 2 * TICK)
+                yield Frame(Image.blend(last, image, step / FADE_FRAMES), TICK)
             yield self._held(last := image, pause)
 
     def _flow(self, still: Picture, room: Box, background: Image.Image) -> Iterator[Frame]:

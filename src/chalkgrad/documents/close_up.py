@@ -11,6 +11,8 @@ WIDEST, TALLEST = 2000, 1400
 """Pixels of a diagram that one page can show legibly."""
 MOST_TILES = 6
 OVERLAP = 90
+TAG_HEIGHT = 28
+"""A shape lower than this is the tag round a number, and is not cut either."""
 
 
 def groups(items: Iterable[Item], *classes: str, shift: Point = (0, 0)) -> Iterator[Group]:
@@ -27,7 +29,7 @@ def groups(items: Iterable[Item], *classes: str, shift: Point = (0, 0)) -> Itera
 def active(picture: Picture) -> Box | None:
     """Round all that a step reads and writes, with its neighbourhood."""
     boxes = [group.box for group in groups(picture.items, *EMPHASES)]
-    return Box.around(boxes).grown(56) if boxes else None
+    return Box.around(boxes).grown(48) if boxes else None
 
 
 def window(whole: Box, about: Box, width: float, height: float) -> Box:
@@ -66,10 +68,13 @@ def tiles(picture: Picture) -> list[Picture]:
 
 def _inside(items: Iterable[Item], box: Box) -> Iterator[Item]:
     for item in items:
+        if isinstance(item, Group) and item.attributes.get("class") == "cg-key":
+            continue
         if isinstance(item, Group):
             inner = list(_inside(item.items, box.moved(-item.shift[0], -item.shift[1])))
-            # The box of a number goes with its digits.
-            if inner and (item.attributes.get("class") != "cg-number" or inner == list(item.items)):
+            if inner and (item.attributes.get("class") != "cg-number" or box.holds(item.box)):
                 yield replace(item, items=inner)
-        elif box.holds(item.box) if isinstance(item, Label) else box.overlaps(item.box):
+        elif isinstance(item, Label) or (item.style.fill and item.box.height < TAG_HEIGHT):
+            yield from [item] if box.holds(item.box) else []
+        elif box.overlaps(item.box):
             yield item

@@ -1,5 +1,6 @@
 """Fitting a card's work to the room on a slide: as large as it can be, or else on several."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,16 @@ from chalkgrad.documents.model import Block, Paragraph, Prose, Statements, Table
 from chalkgrad.typeset.breaking import lines
 from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, descendants
+from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, descendants, is_tall
 
 CHOICES = ((20, False), (18, False), (20, True), (18, True), (16, False), (16, True), (14, True))
 """Sizes in points, and whether links share a line, from best to worst."""
+ROOMY = 800
+"""Work with so many points to itself may be set larger."""
 CROWDED = 15
 """The size of work that takes several slides."""
+SLACK = 1.08
+"""Typst sets maths narrower than `ems` allows for."""
 GAP = 0.8
 TABLE_ROWS = 7
 WORDS_PER_SECOND = 4.5
@@ -31,6 +36,8 @@ class Row:
     """Its markup at the top of a slide, where a chain repeats its left side."""
     leads: bool = False
     """It introduces the next row."""
+    cut: bool = False
+    """It holds a part of a matrix."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +51,17 @@ class Fit:
     @property
     def ease(self) -> float:
         """Of reading, up to 1."""
-        return min(self.size / 18, 1) * (1 if self.unbroken else 0.72) / len(self.pages) ** 0.4
+        cut = any(row.cut for page in self.pages for row in page)
+        return (
+            min(self.size / 18, 1)
+            * (0.4 if cut else 1 if self.unbroken else 0.72)
+            / math.sqrt(len(self.pages))
+        )
 
 
 def fitted(blocks: Sequence[Block], width: float, height: float) -> Fit:
     """Lengths are in points."""
+    width *= SLACK
     chains = [c for b in blocks for c in (b.items if isinstance(b, Statements) else [b])]
     widths = (
         ems(chain.left) + ems(link.node) + 1.6
@@ -58,7 +71,8 @@ def fitted(blocks: Sequence[Block], width: float, height: float) -> Fit:
     )
     widest = max(widths, default=0)
     unbroken = [choice for choice in CHOICES if widest * choice[0] <= width]
-    for size, packed in unbroken or CHOICES[3:]:
+    roomy = [(24, False)] if width > ROOMY and 0 < widest * 24 <= width else []
+    for size, packed in [*roomy, *unbroken] or CHOICES[3:]:
         rows = _rows(blocks, width / size, packed)
         if _height_of(rows) <= height / size:
             return Fit(size, [rows], bool(unbroken))
@@ -97,7 +111,7 @@ def _rows(blocks: Sequence[Block], width: float, packed: bool) -> list[Row]:
 def _block_rows(block: Block, width: float, packed: bool) -> Iterator[Row]:
     if isinstance(block, Paragraph):
         length = sum(0.44 * len(p) if isinstance(p, str) else ems(p) for p in block.text)
-        height = 1.32 * (0.9 * length // width + 1) - 0.3
+        height = 1.32 * (length // width + 1) - 0.3
         leads = isinstance(last := block.text[-1], str) and last.endswith((":", "where"))
         yield Row(typst.blocks([block]), height, reading_time(block.text), leads=leads)
     elif isinstance(block, Table):
@@ -118,14 +132,15 @@ def _chain_rows(chain: Chain, width: float, packed: bool) -> Iterator[Row]:
     for k, line in enumerate(lines(chain, width, ems, packed or len(chain.links) < 3)):
         rule = not packed and line.link and line.link.kind == "chain rule"
         markup = typst.chain_line(chain.left, line, not k, "chain rule" if rule else "")
-        height = max(_height(line.node), 0 if k else _height(chain.left))
+        height = max(_height(line.node), 0 if k else _height(chain.left)) + 0.25 * (not k)
         on_top = typst.chain_line(chain.left, line, True) if k else ""
-        yield Row(markup, height, _seconds(line.node), on_top)
+        cut = any(isinstance(n, Matrix) and not n.right for n in descendants(line.node))
+        yield Row(markup, height, _seconds(line.node), on_top, cut=cut)
 
 
 def _seconds(*nodes: Node) -> float:
     numbers = sum(isinstance(part, Num) for node in nodes for part in descendants(node))
-    return min(0.8 + 0.08 * numbers, 3)
+    return min(0.6 + 0.06 * numbers, 2.4)
 
 
 def _height(node: Node) -> float:
@@ -133,7 +148,8 @@ def _height(node: Node) -> float:
         case Frac():
             return _height(node.top) + _height(node.bottom) + 0.3
         case Matrix() | Cases():
-            return sum(max(1, *map(_height, cells)) + 0.3 for cells in node.rows) - 0.1
+            gap = 0.8 if any(map(is_tall, node.children)) else 0.3
+            return sum(max(1, *map(_height, cells)) + gap for cells in node.rows) - gap + 0.2
         case Script():
             return _height(node.base) + 0.2
     return max(map(_height, node.children), default=0.95)

@@ -21,10 +21,10 @@ from chalkgrad.typeset.typst import quoted
 MOST_STEPS = 400
 """Steps in one set of slides, or in one animation."""
 PAGE = Box(0, 0, 960, 540)
-BODY = Box(28, 122, 932, 518)
+BODY = Box(28, 125, 932, 514)
 """Below the title and the sentence of why. Lengths are in points."""
 GUTTER = 20
-SMALLEST, COMFORTABLE, LARGEST = 0.53, 0.7, 1.15
+SMALLEST, COMFORTABLE, CLOSE_UP, LARGEST = 0.6, 0.7, 0.8, 1.15
 """Points for each pixel of a diagram. One that would be below the smallest is shown in part."""
 ROOMS = (
     *(BODY._replace(right=BODY.left + share * BODY.width) for share in (0.62, 0.53, 0.42)),
@@ -75,7 +75,7 @@ class Deck:
         start = {"forward": "setup", "update": "backward"}.get(section.phase, section.phase)
         for c, card in enumerate(section.cards):
             layouts = list(_layouts(drawing.picture(card.step or start))) if drawing else []
-            layout, size, pages = _best(card, layouts or [Layout(BODY)])
+            layout, size, pages = _best(card, layouts or [Layout(BODY._replace(left=80))])
             for k, rows in enumerate(pages):
                 moment = card.step or start
                 yield Slide(section, card, (s, c), moment, layout, size, rows, k, len(pages))
@@ -148,7 +148,7 @@ def _layouts(picture: Picture) -> Iterator[Layout]:
     about = whole if small else close_up.active(picture)
     for room in ROOMS if about else ():
         assert about
-        scale = min(_scale(about, room), LARGEST if small else COMFORTABLE)
+        scale = min(_scale(about, room), LARGEST if small else CLOSE_UP)
         window = close_up.window(whole, about, room.width / scale, room.height / scale)
         figure = _centred(whole if small else window, room)
         if room.right < BODY.right:
@@ -166,7 +166,7 @@ def _best(card: Card, layouts: Sequence[Layout]) -> tuple[Layout, int, list[list
     for k, layout in enumerate(layouts):
         fit = fitted(card.blocks, layout.work.width, layout.work.height)
         scale = layout.figure.width / layout.window.width if layout.figure and layout.window else 1
-        score = min(scale / COMFORTABLE, 1) * fit.ease * (0.96 if k else 1)
+        score = min(scale / COMFORTABLE, 1) * fit.ease * (1 - 0.03 * k)
         scored.append((score, (layout, fit.size, fit.pages)))
         if score == 1:
             break

@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from chalkgrad.documents.layout import in_one_line, side_by_side
 from chalkgrad.documents.model import Block, Document, Image, Paragraph, Prose, Statements, Table
+from chalkgrad.figures.palette import LIGHT
 from chalkgrad.typeset import compiling
 from chalkgrad.typeset.breaking import Line, broken, lines
 from chalkgrad.typeset.chains import Chain
@@ -30,7 +31,9 @@ def template(name: str) -> str:
     """The start of a source: the maths, the blocks, and the layout in the named file."""
     folder = Path(__file__).with_name("templates")
     parts = (folder / "blocks.typ", folder / f"{name}.typ")
-    return "\n".join([prelude(), *(part.read_text(encoding="utf-8") for part in parts)])
+    greys = {"ink": LIGHT["ink"], "grey": LIGHT["muted"], "faint": LIGHT["faint"]}
+    defined = (f'#let {grey} = rgb("{colour}")' for grey, colour in greys.items())
+    return "\n".join([prelude(), *defined, *(part.read_text(encoding="utf-8") for part in parts)])
 
 
 def to_pdf(document: Document, pictures: Pictures = NO_PICTURES) -> bytes:
@@ -104,7 +107,7 @@ def statements(group: Iterable[Chain]) -> str:
 
 def chain_line(left: Node, line: Line, first: bool, note: str = "") -> str:
     """Only the first line shows the left side. `note` stands in the margin, if there is room."""
-    relation = line.link.relation if line.link else "quad zws"
+    relation = line.link.relation if line.link else "continued"
     sides = f"${typst(left)}$, ${relation} {typst(line.node)}$"
     return f"#worked({sides}, first: {str(first).lower()}, note: {quoted(note)})"
 

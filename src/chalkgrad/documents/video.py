@@ -15,7 +15,7 @@ from chalkgrad.files import PathLike
 RATE = 25
 TICK = 1 / RATE
 """Every frame lasts a whole number of these."""
-LONGEST_TICKS = 10
+LONGEST_TICKS = 15
 """A still in an MP4 is repeated so often, since players seek badly in long gaps."""
 UNCHANGED = 255
 """The GIF colour through which the last frame shows."""
@@ -89,15 +89,16 @@ def write_mp4(frames: Iterable[Frame], path: Path) -> None:
         stream.pix_fmt, stream.time_base = "yuv420p", Fraction(1, RATE)
         # The conversion below is BT.601's, and a player takes an untagged HD film for BT.709.
         stream.codec_context.colorspace = 6
-        now = 0
+        now, converter = 0, av.video.reformatter.VideoReformatter()
         for image, seconds in frames:
             if not now:
                 stream.width, stream.height = image.size
             frame = av.VideoFrame.from_bytes(image.tobytes("raw", "RGBX"), *image.size)
-            frame = frame.reformat(format="yuv420p")
+            frame = converter.reformat(frame, format="yuv420p")
             frame.time_base, ticks = Fraction(1, RATE), round(seconds * RATE)
-            for tick in sorted({*range(0, ticks, LONGEST_TICKS), ticks - 1}):
-                frame.pts = now + tick
+            for tick in range(now, now := now + ticks, LONGEST_TICKS):
+                frame.pts = tick
                 container.mux(stream.encode(frame))
-            now += ticks
+        frame.pts = now  # the last still lasts until here
+        container.mux(stream.encode(frame))
         container.mux(stream.encode(None))

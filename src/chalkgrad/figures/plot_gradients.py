@@ -156,7 +156,7 @@ def nudges(study: Study) -> Plot:
         if unseen or not drawable(slope):
             tags.append("too small to measure" if unseen else "no value")
         else:
-            tags.append(_short(slope if abs(slope) > noise else 0))
+            tags.append(_short(slope if abs(slope) > noise + 1e-6 * abs(bend) / h else 0))
     found = [study.value(study.gradient(weight)) for weight in weights]
     rows = Axis("", len(weights) - 0.5, -0.5, names=[study.symbol(weight) for weight in weights])
     marks = [

@@ -3,6 +3,7 @@
 #let gradient(body) = text(fill: colours.gradient, body)
 #let update(body) = text(fill: colours.update, body)
 #let word(string) = math.class("normal", math.upright(string))
+#let continued = math.class("normal", box(width: 0.85em))
 #let negative = math.class("normal", sym.minus)
 #let transposed = math.class("normal", sym.top)
 

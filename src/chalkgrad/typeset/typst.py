@@ -22,6 +22,8 @@ from chalkgrad.typeset.tree import (
     Script,
     Sign,
     Words,
+    descendants,
+    is_tall,
     unmarked,
 )
 
@@ -62,7 +64,7 @@ def typst(node: Node) -> str:
         case Row():
             return reduce(_beside, map(typst, node.items), "")
         case Frac():
-            return f"frac({typst(node.top)}, {typst(node.bottom)})"
+            return f"frac({_full_size(node.top)}, {_full_size(node.bottom)})"
         case Script():
             scripts = (("br", node.sub), ("tr", node.sup))
             attached = ", ".join(f"{corner}: {typst(part)}" for corner, part in scripts if part)
@@ -77,11 +79,20 @@ def typst(node: Node) -> str:
             columns = [_on_the_point(cells) for cells in zip(*node.rows, strict=True)]
             body = "; ".join(", ".join(cells) for cells in zip(*columns, strict=True))
             left, right = (quoted(side) if side else "none" for side in (node.left, node.right))
-            return f"mat(delim: #({left}, {right}), {body})"
+            gap = "row-gap: #0.8em, " if any(map(is_tall, node.children)) else ""
+            return f"mat(delim: #({left}, {right}), {gap}{body})"
         case Cases():
             rows = (f"{typst(value)} & quad {typst(when)}" for value, when in node.rows)
             return f"cases({', '.join(rows)})"
     raise TypeError(node)
+
+
+def _full_size(node: Node) -> str:
+    """Typst shrinks a matrix in a fraction, and a fraction in a matrix, past easy reading."""
+    large = (
+        isinstance(n, Matrix) or (isinstance(n, Frac) and not n.simple) for n in descendants(node)
+    )
+    return f"display({typst(node)})" if any(large) else typst(node)
 
 
 def _beside(left: str, right: str) -> str:
@@ -93,7 +104,7 @@ def _on_the_point(column: Sequence[Node]) -> list[str]:
     """Blank digits pad plain numbers to one width, so that their decimal points line up."""
     numbers = [n.text.partition(".") for n in map(unmarked, column) if isinstance(n, Num)]
     if len(column) == 1 or not all(isinstance(unmarked(n), Num | Sign) for n in column):
-        return list(map(typst, column))
+        return list(map(_full_size, column))
 
     def extent(whole: str, point: str, decimals: str) -> tuple[float, float]:
         return len(whole) / 2 + 0.278 * ("−" in whole), 0.278 * len(point) + len(decimals) / 2

@@ -1,7 +1,5 @@
 // The blocks of a document, for every layout. Each keeps within the room that it is given.
-#let ink = rgb("#1d2330")
-#let grey = rgb("#5b6475")
-#let faint = rgb("#d9dde5")
+// `colours`, `ink`, `grey` and `faint` are defined before this.
 #let colour-of(phase) = (
   forward: colours.value, backward: colours.gradient, update: colours.update,
 ).at(phase, default: grey)
@@ -18,7 +16,8 @@
 // One line of a chain. Lines are broken by an estimate of their width, and one that is still too
 // wide shrinks.
 #let worked(left-side, rest, first: true, note: "") = block(
-  breakable: false, width: 100%, spacing: 0.8em, layout(room => {
+  breakable: false, width: 100%, above: if first { 1.05em } else { 0.75em }, below: 0.75em,
+  layout(room => {
     set text(top-edge: "bounds", bottom-edge: "bounds")
     let line = box($display(rest)$)
     if left-side != none {
