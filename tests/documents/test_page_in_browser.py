@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import chalkgrad as cg
+from chalkgrad.documents import html, page
+from chalkgrad.documents.presentation import Presentation
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 WIDE = {
@@ -23,8 +25,8 @@ def example(name, steps):
 
 @pytest.fixture
 def opened(visit, tmp_path):
-    def open_page(link="", name="first-example", steps=1, html=None, **options):
-        (path := tmp_path / "lesson.html").write_text(html or example(name, steps), "utf-8")
+    def open_page(link="", name="first-example", steps=1, text=None, **options):
+        (path := tmp_path / "lesson.html").write_text(text or example(name, steps), "utf-8")
         return visit(path.as_uri() + link, **{"reduced_motion": "reduce"} | options)
 
     return open_page
@@ -187,7 +189,7 @@ def test_dark_mode_reaches_the_equations_and_the_diagram_alike(opened):
 
 @pytest.mark.parametrize("name", ["first-example", "attention", "wide"])
 def test_no_step_is_wider_than_a_phone(opened, name):
-    tab = opened(name=name, html=cg.explain(WIDE).html() if name == "wide" else None, **PHONE)
+    tab = opened(name=name, text=cg.explain(WIDE).html() if name == "wide" else None, **PHONE)
     widths = tab.evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
         document.querySelector("[data-do=next]").click();
         return document.documentElement.scrollWidth;
@@ -198,15 +200,41 @@ def test_no_step_is_wider_than_a_phone(opened, name):
 def test_titles_and_symbols_stay_text(opened):
     title, symbol = '</script></title><i>$body & "more" <!--', "</script><b>"
     problem = cg.load("first-example", title=title, symbols={"W": symbol})
-    tab = opened("#step-z1&weight=W1:0,0", html=cg.explain(problem).html())
+    tab = opened("#step-z1&weight=W1:0,0", text=cg.explain(problem).html())
     assert tab.title() == tab.locator("h1").text_content() == title
     expect(tab.locator(".paths h3")).to_contain_text(symbol)
     assert tab.locator("i, b").count() == 0
 
 
+def test_a_lesson_can_be_mounted_again_with_new_content(visit, tmp_path):
+    def content(x):
+        return page.fragment(Presentation.of(cg.load("first-example", x=x)))
+
+    script = html.modules(*page.MODULES) + "window.mount = mount;"
+    (path := tmp_path / "host.html").write_text(
+        html.page("Host", content([1, 2]), html.asset(page.STYLES), script), "utf-8"
+    )
+    tab = visit(path.as_uri(), reduced_motion="reduce")
+    tab.evaluate(
+        """(content) => {
+            const root = document.querySelector("main");
+            const options = { keys: document, onChange: ({ step }) => window.seen.push(step) };
+            window.seen = [];
+            const first = mount(root, { step: "z1", style: "scalar" }, options);
+            first.destroy();
+            root.innerHTML = content;
+            mount(root, first.state(), options);
+        }""",
+        content([5, 2]),
+    )
+    expect(entry(tab.locator('.current [data-in="scalar"]'), "z1")).to_have_text("1.3")
+    tab.keyboard.press("ArrowRight")
+    assert tab.evaluate("seen") == ["h1"]
+
+
 def test_two_lessons_in_a_notebook_keep_apart(opened):
     outputs = "".join(cg.explain(name)._repr_html_() for name in ("first-example", "mazur"))
-    tab = opened(html=f'<!doctype html><meta charset="utf-8"><h1>Notes</h1>{outputs}')
+    tab = opened(text=f'<!doctype html><meta charset="utf-8"><h1>Notes</h1>{outputs}')
     first, second = (tab.locator("iframe").nth(k).content_frame for k in (0, 1))
     second.get_by_role("button", name="Next →").click()
     tab.keyboard.press("ArrowRight")

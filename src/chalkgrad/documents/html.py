@@ -26,7 +26,7 @@ from chalkgrad.typeset.breaking import broken, lines
 from chalkgrad.typeset.chains import Chain, Link
 from chalkgrad.typeset.mathml import Mark, math
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Matrix, Node, Sign, descendants
+from chalkgrad.typeset.tree import Matrix, Node, Words, descendants
 
 WEB = Path(__file__).with_name("web")
 """The folder of the style sheets and the JavaScript modules."""
@@ -149,7 +149,7 @@ def chain_html(chain: Chain, mark: Mark | None = None, packed: bool = False) -> 
     named = not packed and len(rows) > 2 and left + right <= NAMED_EMS
     cells = [f'<span class="left">{math(chain.left, mark, display=True)}</span>']
     for link, pieces in rows:
-        cells.append(f'<span class="relation">{math(Sign(link.relation))}</span>')
+        cells.append(f'<span class="relation">{math(Words(link.relation))}</span>')
         cells += ['<span class="right">', *(math(n, mark, display=True) for n in pieces), "</span>"]
         if named and link.kind in KINDS:
             cells.append(f'<span class="kind">{KINDS[link.kind]}</span>')

@@ -31,7 +31,8 @@ def to_page(shown: Presentation) -> str:
     """One file that makes no request."""
     part = _Builder(shown, "g", both_styles=True)
     script = html.modules(*MODULES, "page.js")
-    return html.page(part.document.title, part.html(plots=True), html.asset(STYLES), script)
+    body = f"<script>{html.asset('early.js')}</script>{part.html(plots=True)}"
+    return html.page(part.document.title, body, html.asset(STYLES), script)
 
 
 def fragment(

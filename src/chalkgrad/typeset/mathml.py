@@ -73,7 +73,7 @@ def mathml(node: Node, mark: Mark | None = None) -> str:
             tag = "m" + "sub" * bool(node.sub) + "sup" * bool(node.sup)
             return f"<{tag}>{''.join(map(of, node.children))}</{tag}>"
         case Hat():
-            return f'<mover accent="true">{of(node.body)}<mo stretchy="false">^</mo></mover>'
+            return f'<mover accent="true">{of(node.body)}<mo stretchy="false">ˆ</mo></mover>'
         case Root():
             return f"<msqrt>{of(node.body)}</msqrt>"
         case Fenced() if is_tall(node.body):

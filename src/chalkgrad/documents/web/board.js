@@ -24,7 +24,7 @@ export function board(holder, zoom) {
   function setMoment(moment) {
     for (const [node, ranges] of timed) {
       if (ranges.some(([from, to]) => from <= moment && moment <= to)) node.removeAttribute("display");
-      else node.setAttribute("display", "none");
+      else if (!node.hasAttribute("display")) node.setAttribute("display", "none");
     }
   }
 

@@ -66,6 +66,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
 
   function drawPicture(flowing = false) {
     const plot = !weight && !everything && current.querySelector(".plot > svg");
+    lesson.classList.toggle("plotting", Boolean(plot));
     const figure = part(`.diagram[data-update="${updateOf(current)}"]`);
     if (!update().samples.some(([k]) => k === sample)) sample = 0;
     offer(chooser("sample"), plot ? [] : update().samples, sample);

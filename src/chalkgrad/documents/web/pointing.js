@@ -33,7 +33,9 @@ export function makeReachable(groups, entries) {
     const numbers = all(group, NUMBER);
     const first = numbers.find(visible);
     for (const node of numbers) {
-      node.setAttribute("tabindex", node === first ? 0 : -1);
+      const stop = node === first ? "0" : "-1";
+      if (node.getAttribute("tabindex") === stop) continue;
+      node.setAttribute("tabindex", stop);
       node.setAttribute("role", "button");
       node.setAttribute("aria-label", entries[keyOf(node)]?.label ?? "");
     }
