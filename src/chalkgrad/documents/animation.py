@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from chalkgrad import files
 from chalkgrad.documents import close_up, video
+from chalkgrad.documents.limits import FASTEST, SLOWEST
 from chalkgrad.documents.model import Paragraph, Prose
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.documents.slide_fitting import reading_time
@@ -22,7 +23,6 @@ from chalkgrad.figures.wires import along
 from chalkgrad.progress import progress_bar
 from chalkgrad.typeset import compiling
 
-SLOWEST, FASTEST = 0.1, 10
 COVER, TITLE, RESULT, OVERVIEW, END = 3.0, 0.8, 1.0, 2.5, 4.0
 """Seconds for the cover, to take in a title, for a result, for a whole diagram, and at the end."""
 FLOW = 1.0

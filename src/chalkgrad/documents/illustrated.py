@@ -38,6 +38,12 @@ def why_title(shown: Presentation) -> str:
     return WHY if shown.problem.learning_rate is not None else "A closer look"
 
 
+def which_sample(shown: Presentation, update: int) -> str:
+    """A sentence for a part of the diagram, which lacks the diagram's own notes."""
+    rows = len(shown.solution.updates[update].rows)
+    return f" The neurons show sample 1 of {rows:,}." if rows > 1 else ""
+
+
 def illustrated(shown: Presentation, path: str = "{}") -> tuple[Document, dict[str, Picture]]:
     """The lesson with `Image` blocks, and their pictures. A figure's name fills in `path`.
 
@@ -60,7 +66,8 @@ def illustrated(shown: Presentation, path: str = "{}") -> tuple[Document, dict[s
             parts, blocks = tiles(picture), list(cards[-1].blocks)
             for k, part in enumerate(parts, 1):
                 several = len(parts) > 1
-                caption = CAPTIONS[section.phase] + f" Part {k} of {len(parts)}." * several
+                which = f" Part {k} of {len(parts)}.{which_sample(shown, section.update)}"
+                caption = CAPTIONS[section.phase] + which * several
                 blocks.append(image(name + f"-part-{k}" * several, part, caption))
             cards[-1] = replace(cards[-1], blocks=tuple(blocks))
         sections.append(replace(section, cards=tuple(cards)))

@@ -14,7 +14,7 @@ from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, desce
 
 CHOICES = ((20, False), (18, False), (20, True), (18, True), (16, False), (16, True), (14, True))
 """Sizes in points, and whether links share a line, from best to worst."""
-ROOMY = 800
+ROOMY = 400
 """Work with so many points to itself may be set larger."""
 CROWDED = 15
 """The size of work that takes several slides."""
@@ -133,7 +133,7 @@ def _chain_rows(chain: Chain, width: float, packed: bool) -> Iterator[Row]:
         rule = not packed and line.link and line.link.kind == "chain rule"
         markup = typst.chain_line(chain.left, line, not k, "chain rule" if rule else "")
         height = max(_height(line.node), 0 if k else _height(chain.left)) + 0.25 * (not k)
-        on_top = typst.chain_line(chain.left, line, True) if k else ""
+        on_top = typst.chain_line(chain.left, line, bool(line.link)) if k else ""
         cut = any(isinstance(n, Matrix) and not n.right for n in descendants(line.node))
         yield Row(markup, height, _seconds(line.node), on_top, cut=cut)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chalkgrad.documents import close_up, typst
-from chalkgrad.documents.illustrated import CAPTIONS, plots_of, why_title
+from chalkgrad.documents import close_up, limits, typst
+from chalkgrad.documents.illustrated import CAPTIONS, plots_of, which_sample, why_title
 from chalkgrad.documents.lesson import lesson
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.presentation import Presentation
@@ -18,13 +18,11 @@ from chalkgrad.figures.svg import to_svg
 from chalkgrad.typeset import compiling
 from chalkgrad.typeset.typst import quoted
 
-MOST_STEPS = 400
-"""Steps in one set of slides, or in one animation."""
 PAGE = Box(0, 0, 960, 540)
 BODY = Box(28, 125, 932, 514)
 """Below the title and the sentence of why. Lengths are in points."""
 GUTTER = 20
-SMALLEST, COMFORTABLE, CLOSE_UP, LARGEST = 0.6, 0.7, 0.8, 1.15
+SMALLEST, COMFORTABLE, CLOSE_UP, LARGEST = 0.6, 0.7, 0.8, 1.35
 """Points for each pixel of a diagram. One that would be below the smallest is shown in part."""
 ROOMS = (
     *(BODY._replace(right=BODY.left + share * BODY.width) for share in (0.62, 0.53, 0.42)),
@@ -60,10 +58,10 @@ class Deck:
     def __init__(self, shown: Presentation) -> None:
         self.shown, self.document = shown, lesson(shown)
         count = sum(len(section.cards) for section in self.document.sections)
-        if count > MOST_STEPS:
+        if count > limits.SLIDE_STEPS:
             raise shown.problem.error(
                 f"this lesson has {count:,} steps, and slides or an animation hold at most "
-                f"{MOST_STEPS}. Ask for fewer updates, or write the handout."
+                f"{limits.SLIDE_STEPS}. Ask for fewer updates, or write the handout."
             )
         updates = [] if shown.options.style == "symbols" else shown.shown_updates
         self.diagrams = {update: diagram(shown, update) for update in updates}
@@ -130,8 +128,7 @@ class Deck:
         """A close-up lacks the diagram's own notes."""
         if picture.box == self.diagrams[slide.section.update].box:
             return ""
-        rows = len(self.shown.solution.updates[slide.section.update].rows)
-        return "Part of the diagram." + f" The neurons show sample 1 of {rows:,}." * (rows > 1)
+        return "Part of the diagram." + which_sample(self.shown, slide.section.update)
 
 
 def slides(shown: Presentation) -> bytes:

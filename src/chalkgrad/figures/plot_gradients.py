@@ -129,6 +129,8 @@ def _trend(study: Study, along: Sequence[Quantity], sizes: Sequence[float]) -> I
     first, last = (study.symbols.of(along[k]) for k in (0, -1))
     if len(sizes) > 1 and sizes[-1] and not sizes[0]:
         yield from (" No gradient reaches ", first, ".")
+    elif len(sizes) > 1 and math.isclose(sizes[0], sizes[-1], rel_tol=0.1):
+        yield from (" The gradients of ", first, " and ", last, " are of about the same size.")
     elif len(sizes) > 1 and sizes[-1] and 0 < (ratio := sizes[0] / sizes[-1]) < math.inf:
         times = written(Decimal(f"{ratio:.2g}"))
         assert not isinstance(times, tuple)

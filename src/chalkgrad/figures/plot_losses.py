@@ -103,7 +103,9 @@ def contours(study: Study) -> Plot:
         marks += [Curve(path, "update"), Dots(path[1:], "update", steps, hollow=True)]
         caption += (f" The path is {steps} on the same input, with all else held fixed.",)
     marks.append(Dots(path[:1], "ink", ("now: ", _stated(study, L))))
-    title = f"The loss over two {'weights' if study.derivation.parameters else 'inputs'}"
+    title = (
+        "The loss over two weights" if study.derivation.parameters else "Contours over two inputs"
+    )
     return Plot("contours", title, caption, [[Panel(x, y, marks, CONTOUR_ASPECT)]])
 
 
@@ -174,10 +176,11 @@ def _reach(loss: Callable[[float], float], step: float, size: float) -> float:
     unit = max(step or max(abs(size), 1) / 4, 1e-9 * abs(size), 1e-200)
     before = loss(0)
     tangent = (loss(unit / 100) - before) * 100
+    change = 0.0
     for k in (1.5, 2, 3, 4, 6, 8, 11, 14, 20, 28, 40):
-        change = loss(unit * k) - before
+        last, change = change, loss(unit * k) - before
         bent = abs(change - k * tangent) > 0.3 * abs(k * tangent)
-        if not change < 0 or (k >= 14 and (bent or not step)):
+        if not change < 0 or change == last or (k >= 14 and (bent or not step)):
             break
     return unit * k
 
@@ -201,7 +204,8 @@ def _rate_axis(label: tuple[str, Node], loss: Slice, rate: float) -> Axis:
         log = unit > 16 * helps
     else:
         factors = (1.5**k for k in range(1, 18))
-        harms = next((unit * k for k in factors if not loss(unit * k) <= before), 300 * unit)
+        far = 2 * unit if loss(unit) == loss(300 * unit) else 300 * unit  # it may be flat already
+        harms = next((unit * k for k in factors if not loss(unit * k) <= before), far)
         low, high = unit / 5, 1.3 * harms
         log = harms > 30 * unit
     if log and rate:

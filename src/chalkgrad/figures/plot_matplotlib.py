@@ -1,6 +1,7 @@
 """A plot as a matplotlib figure, to restyle."""
 
 import re
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.figures.lettering import Content, spoken
@@ -13,6 +14,9 @@ from chalkgrad.typeset.tree import Name, Words, descendants
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+TAG_OFFSETS = ((-14, 7), (14, -16))
+"""In points. Neighbours take turns, to stay apart."""
 
 
 def to_matplotlib(plot: Plot) -> "Figure":
@@ -64,8 +68,8 @@ def _mark(axes: "Axes", mark: Mark, bars: list[Bars]) -> None:
             axes.plot(*zip(*mark.points, strict=True), "--" if mark.dashed else "-", **style)
         case Dots():
             axes.plot(*zip(*mark.points, strict=True), "o", markerfacecolor=face, **style)
-            for point, tag in zip(mark.points, mark.tags, strict=False):
-                axes.annotate(_text(tag), point, (0, 9), textcoords="offset points", ha="center")
+            for point, tag, offset in zip(mark.points, mark.tags, cycle(TAG_OFFSETS), strict=False):
+                axes.annotate(_text(tag), point, offset, textcoords="offset points", ha="center")
         case Arrow():
             head = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "lw": 2}
             axes.annotate("", mark.end, mark.start, arrowprops=head)

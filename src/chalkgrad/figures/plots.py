@@ -47,8 +47,9 @@ def plot(name: str, writer: Writer, focus: Entry | None = None) -> Plot:
 def suitable(writer: Writer, focus: Entry | None = None) -> list[Plot]:
     """Those that can be made, and have something to show."""
     study, found = Study(writer, focus), []
+    depth = len(writer.symbols.layers) or len(writer.derivation.phase("forward")) - 1
     for name, kind in PLOTS.items():
-        if name != "gradient-sizes" or len(writer.symbols.layers) != 1:
+        if name != "gradient-sizes" or depth > 1:
             with suppress(Unsuitable):
                 found.append(kind.make(study))
     return found

@@ -90,7 +90,8 @@ def typst(node: Node) -> str:
 def _full_size(node: Node) -> str:
     """Typst shrinks a matrix in a fraction, and a fraction in a matrix, past easy reading."""
     large = (
-        isinstance(n, Matrix) or (isinstance(n, Frac) and not n.simple) for n in descendants(node)
+        isinstance(n, Matrix) or (isinstance(n, Frac) and not isinstance(n.bottom, Num))
+        for n in descendants(node)
     )
     return f"display({typst(node)})" if any(large) else typst(node)
 

@@ -8,8 +8,14 @@
 
 #let shrunk(factor, body) = scale(factor * 100%, origin: top + left, reflow: true, body)
 
-// Maths in a sentence, which does not break.
-#let whole(maths) = box(maths)
+// Maths in a sentence, which does not break. If it is longer than a line, it shrinks.
+#let whole(maths) = context {
+  let width = measure(maths).width
+  if width < 11 * text.size { return box(maths) }
+  box(layout(room => if width <= room.width { box(maths) } else {
+    shrunk(room.width / (width + 1pt), box(width: width + 1pt, maths))
+  }))
+}
 
 #let remark(body) = block(sticky: true, spacing: 1em, body)
 
