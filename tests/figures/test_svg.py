@@ -72,3 +72,7 @@ def test_the_font_comes_with_its_licence():
     assert fonts.web_font().startswith(b"wOF2") and len(fonts.web_font()) < 110_000
     licence = (fonts.FOLDER / "LICENSE.txt").read_text(encoding="utf-8")
     assert "STIX Fonts Project" in licence and "SIL OPEN FONT LICENSE" in licence
+
+
+def test_an_accent_typed_apart_gives_the_same_picture():
+    assert to_svg(picture("e\u0301", "e\u0301")) == to_svg(picture("é", "é"))

@@ -65,10 +65,13 @@ def diagram(
         if layout.loss_at and worked is shown.solution.updates[-1] and shown.solution.after:
             items += _loss_after(shown.writer_after(), numbers, layout.loss_at)
         dead = [moment for column in layout.columns for moment in column.dead.values()]
-        key += legend.network_key(min(dead, default=None), numbers.timeline.last)
+        key += legend.network_key(
+            min(dead, default=None), numbers.timeline.last, len(worked.rows) > 1
+        )
         notes += _about_sample(worked, sample, problem.schedule.count)
         if any(weights.dense for weights in layout.weights):
             notes.append("Where edges are many, only those into one neuron are labelled.")
+    key += legend.share_key(numbers)
     items.append(legend.flowed(key, Group(items).box.grown(10)))
     if notes:
         items.append(legend.flowed(list(map(legend.keyed, notes)), Group(items).box))

@@ -22,8 +22,6 @@ def key(numbers: Numbers) -> Iterator[Group]:
     yield keyed("value", Rect(_SWATCH, BODY, 6))
     if derivation.gradients:
         yield keyed(("gradient of ", symbols.loss), tag(_SWATCH))
-    if any(numbers.shares.values()):
-        yield keyed("one path’s share of it", tag(_SWATCH, SHARE))
     if any(map(numbers.new_value_of, derivation.parameters)):
         yield keyed("new value", Label("→", 12, 0, SIZE + 2, "update"))
     if numbers.marked:
@@ -41,11 +39,18 @@ def scaling(numbers: Numbers) -> Iterator[Content]:
         )
 
 
-def network_key(dead_from: int | None, last: int) -> Iterator[Group]:
+def share_key(numbers: Numbers) -> Iterator[Group]:
+    if numbers.shares_seen:
+        when = tuple(sorted(numbers.shares_seen))
+        yield keyed("one path’s share of a gradient", tag(_SWATCH, SHARE), when=when)
+
+
+def network_key(dead_from: int | None, last: int, batch: bool) -> Iterator[Group]:
     for name, dash in (("positive", ()), ("negative", (6, 4))):
         yield keyed(f"{name} weight", Path([(0, 0), (20, 0)], Style(None, "muted", 1.6, dash)))
     if dead_from is not None:
-        yield keyed("dead: no gradient passes", *no_entry(12, 0), when=((dead_from, last),))
+        text = f"dead{' for this sample' * batch}: no gradient passes"
+        yield keyed(text, *no_entry(12, 0), when=((dead_from, last),))
 
 
 def flowed(entries: Sequence[Group], under: Box) -> Group:

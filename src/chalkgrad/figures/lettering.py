@@ -59,14 +59,14 @@ def spoken(content: Content) -> str:
 
 
 def printable(text: str) -> str:
-    """On one line, and without the control characters that XML cannot hold."""
+    """On one line, with accents joined, and without the control characters that XML cannot hold."""
     if not text.isprintable():
         text = "".join(
             " " if c.isspace() else c
             for c in text
             if c.isspace() or unicodedata.category(c) not in ("Cc", "Cs", "Cn")
         )
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 @lru_cache(maxsize=4096)
@@ -104,7 +104,7 @@ def line_of(content: Content) -> Line:
 def _text(text: str) -> Line:
     font, pieces = glyphs(), []
     x = top = bottom = 0.0
-    for known, run in groupby(unicodedata.normalize("NFC", printable(text)), font.__contains__):
+    for known, run in groupby(printable(text), font.__contains__):
         if not known:
             rest = "".join(run)
             width = sum(map(_guessed_width, rest)) or 1

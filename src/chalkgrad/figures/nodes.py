@@ -64,6 +64,7 @@ class Nodes:
     def share(self, q: Quantity) -> Node:
         """The part of a gradient that comes back along one branch."""
         width, _ = self._size(q)
+        self.numbers.shares_seen.update(self.timeline.since(q))
         return Node(
             Group(during(self.timeline.since(q), self._tagged(q, (width + TIP) / 2 + 1))), 0
         )
@@ -153,6 +154,7 @@ class Nodes:
                 caption = self.symbols.of(part) if local else ("via ", self.symbols.of(part.via))
                 label = Label(caption, 0, tagged.box.bottom + 11, SIZE - 1, "muted")
                 done = timeline.known(part)
+                self.numbers.shares_seen.update([] if local else [(done, done)])
                 items += during(((done, done + local),), tagged, label)
         tagged = self._tagged(gradient, 0)
         items += empty_tag(tagged.box)

@@ -77,6 +77,8 @@ class Numbers:
             for x in marked
         ]
         self.shares: dict[Quantity, list[Quantity]] = defaultdict(list)
+        self.shares_seen: set[tuple[int, int]] = set()
+        """The runs of moments in which a share has been drawn."""
         self.locals: dict[Quantity, list[Quantity]] = defaultdict(list)
         for step in filter(self.view.shows, self.derivation.steps):
             if (q := step.target).kind in ("share", "local"):
@@ -185,6 +187,7 @@ class Numbers:
         items = empty_tag(Box.at(*box.centre, EMPTY_TAG, box.height))
         for share in self.shares[q]:
             when = timeline.finishing(timeline.writers[share])
+            self.shares_seen.update(when)
             items += during(when, *self.tagged(share, index, box))
         when = ((timeline.known(gradient), timeline.last if last is None else last),)
         return items + during(when, *self.tagged(gradient, index, box))
