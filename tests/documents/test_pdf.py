@@ -124,6 +124,7 @@ def test_the_parts_of_a_long_diagram_together_hold_every_label():
     assert len(parts) > 1 and {(label.x, label.y) for label in numbers} <= seen
 
 
-def test_too_many_slides_are_refused():
-    with pytest.raises(InputError, match="at most 400"):
-        slides(shown(FIRST, 30, every_step=True))
+@pytest.mark.parametrize(("write", "most"), [(slides, "400"), (handout, "1,000")])
+def test_too_many_steps_are_refused(write, most):
+    with pytest.raises(InputError, match=f"at most {most}"):
+        write(shown(FIRST, 60, every_step=True))

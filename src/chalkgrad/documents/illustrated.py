@@ -12,6 +12,7 @@ from chalkgrad.documents.close_up import tiles
 from chalkgrad.documents.lesson import lesson
 from chalkgrad.documents.model import Card, Document, Image, Section
 from chalkgrad.documents.presentation import Presentation
+from chalkgrad.documents.print_limits import HANDOUT_STEPS
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Picture
 from chalkgrad.figures.plot_data import Plot
@@ -44,12 +45,22 @@ def which_sample(shown: Presentation, update: int) -> str:
     return f" The neurons show sample 1 of {rows:,}." if rows > 1 else ""
 
 
-def illustrated(shown: Presentation, path: str = "{}") -> tuple[Document, dict[str, Picture]]:
+def refuse_more_steps(shown: Presentation, document: Document, most: int, holder: str) -> None:
+    if (count := sum(len(section.cards) for section in document.sections)) > most:
+        raise shown.problem.error(
+            f"this lesson has {count:,} steps, and {holder} at most {most:,}. "
+            "Ask for fewer updates, or write it as .md or .tex."
+        )
+
+
+def illustrated(
+    shown: Presentation, document: Document, path: str = "{}"
+) -> tuple[Document, dict[str, Picture]]:
     """The lesson with `Image` blocks, and their pictures. A figure's name fills in `path`.
 
     The first update has a diagram for each phase, and a later one has only the last.
     """
-    document, pictures = lesson(shown), dict[str, Picture]()
+    pictures: dict[str, Picture] = {}
     if shown.options.style == "symbols":
         return document, pictures
 
@@ -84,7 +95,8 @@ def handout(shown: Presentation) -> bytes:
     """A PDF of A4 pages."""
     from chalkgrad.documents.typst import to_pdf
 
-    document, pictures = illustrated(shown)
+    refuse_more_steps(shown, document := lesson(shown), HANDOUT_STEPS, "a PDF holds")
+    document, pictures = illustrated(shown, document)
     return to_pdf(document, {name: to_svg(picture) for name, picture in pictures.items()})
 
 
@@ -104,7 +116,7 @@ def save_latex(shown: Presentation, path: files.PathLike, fragment: bool = False
 
 def _save(shown: Presentation, path: Path, printer: Callable[[Document], str], suffix: str) -> None:
     """Every file is complete, and known not to be an input, before any takes its place."""
-    document, pictures = illustrated(shown, f"{_folder_for(path)}/{{}}{suffix}")
+    document, pictures = illustrated(shown, lesson(shown), f"{_folder_for(path)}/{{}}{suffix}")
     contents = {path: printer(document).encode()}
     for name, picture in pictures.items():
         svg = to_svg(picture.on_paper())

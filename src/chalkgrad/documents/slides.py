@@ -4,11 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chalkgrad.documents import close_up, limits, typst
-from chalkgrad.documents.illustrated import CAPTIONS, plots_of, which_sample, why_title
+from chalkgrad.documents import close_up, typst
+from chalkgrad.documents.illustrated import (
+    CAPTIONS,
+    plots_of,
+    refuse_more_steps,
+    which_sample,
+    why_title,
+)
 from chalkgrad.documents.lesson import lesson
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.presentation import Presentation
+from chalkgrad.documents.print_limits import SLIDE_STEPS
 from chalkgrad.documents.slide_fitting import Row, fitted
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Box, Picture
@@ -57,12 +64,7 @@ class Deck:
 
     def __init__(self, shown: Presentation) -> None:
         self.shown, self.document = shown, lesson(shown)
-        count = sum(len(section.cards) for section in self.document.sections)
-        if count > limits.SLIDE_STEPS:
-            raise shown.problem.error(
-                f"this lesson has {count:,} steps, and slides or an animation hold at most "
-                f"{limits.SLIDE_STEPS}. Ask for fewer updates, or write the handout."
-            )
+        refuse_more_steps(shown, self.document, SLIDE_STEPS, "slides or an animation hold")
         updates = [] if shown.options.style == "symbols" else shown.shown_updates
         self.diagrams = {update: diagram(shown, update) for update in updates}
         sections = enumerate(self.document.sections)

@@ -68,8 +68,8 @@ def _mark(axes: "Axes", mark: Mark, bars: list[Bars]) -> None:
             axes.plot(*zip(*mark.points, strict=True), "--" if mark.dashed else "-", **style)
         case Dots():
             axes.plot(*zip(*mark.points, strict=True), "o", markerfacecolor=face, **style)
-            for point, tag, offset in zip(mark.points, mark.tags, cycle(TAG_OFFSETS), strict=False):
-                axes.annotate(_text(tag), point, offset, textcoords="offset points", ha="center")
+            for point, tag, shift in zip(mark.points, mark.tags, cycle(TAG_OFFSETS), strict=False):
+                axes.annotate(_text(tag), point, shift, textcoords="offset points", ha="center")
         case Arrow():
             head = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "lw": 2}
             axes.annotate("", mark.end, mark.start, arrowprops=head)

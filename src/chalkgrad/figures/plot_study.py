@@ -3,13 +3,23 @@
 import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Step
-from chalkgrad.calculus.evaluate import evaluate_floats
-from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, is_op, walk
-from chalkgrad.calculus.numbers import Number
+from chalkgrad.calculus.evaluate import evaluate_floats, value_of
+from chalkgrad.calculus.expressions import (
+    Call,
+    Entry,
+    Expr,
+    Quantity,
+    is_op,
+    quantities,
+    rewrite,
+    walk,
+)
+from chalkgrad.calculus.numbers import FLOATS, Number
 from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
 from chalkgrad.errors import InputError
 from chalkgrad.typeset.chains import Writer
@@ -177,6 +187,7 @@ class Slice:
         for step in study.affected([self.loss], degrees):
             degrees[step.target] = _degree(step.expression, degrees)
             (linear if degrees[step.target] <= 1 else self.steps).append(step)
+        self.steps = [_folded(step, degrees, start) for step in self.steps]
         read = {self.loss, *(q for step in self.steps for q in step.reads)}
         self.start = {q.name: start[q.name] for q in read}
         self.rates: dict[str, list[list[tuple[int, float]]]] = {
@@ -217,6 +228,19 @@ def effort(steps: Sequence[Step]) -> int:
 
 def place(entry: Entry) -> int:
     return entry.index[0] * entry.quantity.shape[1] + entry.index[1]
+
+
+def _folded(step: Step, moving: Mapping[Quantity, float], values: dict[str, Array]) -> Step:
+    """What does not move, such as another layer's penalty, is computed once, into `values`."""
+
+    def fold(x: Expr) -> Expr | None:
+        if not x.operands or any(q in moving for q in quantities(x)):
+            return None
+        constant = Quantity(f"constant {len(values)}", x.shape)
+        values[constant.name] = value_of(x, values, FLOATS)
+        return constant
+
+    return replace(step, expression=rewrite(step.expression, fold))
 
 
 def _degree(x: Expr, degrees: Mapping[Quantity, float]) -> float:
