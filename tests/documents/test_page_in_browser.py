@@ -197,6 +197,15 @@ def test_no_step_is_wider_than_a_phone(opened, name):
     assert set(widths) == {360}
 
 
+def test_a_large_diagram_follows_the_step_or_is_shown_whole(opened):
+    tab = opened("#step-dL/dy_hat", "mazur", **PHONE)
+    picture = tab.locator(".picture")
+    expect(entry(picture, "dL/dy_hat")).to_be_in_viewport()
+    expect(entry(picture, "x")).not_to_be_in_viewport()
+    tab.get_by_role("button", name="Fit").click()
+    expect(entry(picture, "x")).to_be_in_viewport()
+
+
 def test_titles_and_symbols_stay_text(opened):
     title, symbol = '</script></title><i>$body & "more" <!--', "</script><b>"
     problem = cg.load("first-example", title=title, symbols={"W": symbol})

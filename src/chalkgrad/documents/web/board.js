@@ -3,6 +3,7 @@
 import { all, visible } from "./dom.js";
 
 const UNDER_WAY_MS = 650;
+const NEARLY_FITS = 1.2;
 
 /** Scrolls a picture that is larger than its holder to what the step works out. */
 function pan(holder, smoothly) {
@@ -28,12 +29,14 @@ export function board(holder, zoom) {
     }
   }
 
-  function enlarge(wanted, smoothly) {
+  function enlarge(close, smoothly) {
     holder.classList.add("enlarged");
-    zoom.hidden = holder.scrollWidth <= holder.clientWidth + 1 && holder.scrollHeight <= holder.clientHeight + 1;
+    const excess = Math.max(holder.scrollWidth / holder.clientWidth, holder.scrollHeight / holder.clientHeight);
+    const wanted = chosen ?? (close && excess > NEARLY_FITS);
     holder.classList.toggle("enlarged", wanted);
+    zoom.hidden = !(excess > 1.01);
     zoom.textContent = wanted ? "Fit" : "Enlarge";
-    if (wanted && !zoom.hidden) pan(holder, smoothly);
+    if (wanted) pan(holder, smoothly);
   }
 
   zoom.onclick = () => {
@@ -58,7 +61,7 @@ export function board(holder, zoom) {
     }
     const moving = flowing && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     setMoment(moment);
-    enlarge(chosen ?? close, moving);
+    enlarge(close, moving);
     if (moving) {
       setMoment(moment - 1);
       timer = setTimeout(setMoment, UNDER_WAY_MS, moment);
