@@ -139,8 +139,11 @@ def _matrix(symbols: Symbols, q: Quantity, rows: Sequence[Sequence[Any]], flip: 
     if len(rows) * len(rows[0]) > BOXES:
         return note(f"{q.name} has more than {BOXES} entries. Edit it on the diagram or as text.")
     cells = [[_cell(q.name, i, j, x) for j, x in enumerate(row)] for i, row in enumerate(rows)]
-    shown = list(zip(*cells, strict=True)) if flip else cells
-    return {"kind": "matrix", "label": q.name, "symbol": math(symbols.of(q)), "rows": shown}
+    shown = list(map(list, zip(*cells, strict=True))) if flip else cells
+    for i, line in enumerate(shown, 1):
+        for j, cell in enumerate(line, 1):
+            cell["label"] += f"[{i},{j}]" if shown[1:] and line[1:] else f"[{max(i, j)}]"
+    return {"kind": "matrix", "symbol": math(symbols.of(q)), "rows": shown}
 
 
 def _cell(name: str, i: int, j: int, value: Any) -> Control:

@@ -110,7 +110,7 @@ class Scene:
             "maps": [*map(_maps, hidden), _maps(outputs if self.boundary is None else shares)],
             "weights": [_edges(layer, values) for layer in self.layers],
             "gradients": [_edges(layer, gradients) for layer in self.layers],
-            "output": self._output(shares),
+            "output": self._output(outputs, shares),
         }
 
     def _leads(self, outputs: Matrix) -> Matrix:
@@ -118,22 +118,25 @@ class Scene:
         assert self.boundary is not None
         return (outputs - self.boundary) / (1 - self.boundary)
 
-    def _output(self, shares: Matrix) -> dict[str, Any]:
+    def _output(self, outputs: Matrix, shares: Matrix) -> dict[str, Any]:
         shares = np.clip(np.nan_to_num(shares), -1e6, 1e6)
         if self.flat:
             return {"curves": shares.T[:NEURONS].round(3).tolist()}
         if self.boundary is None:
             return {"shades": _pixels(shares)}
-        if shares.shape[-1] == 1:
-            shares = np.concatenate([-shares, shares], axis=-1)
-        ranked, chosen = np.sort(shares, axis=-1), shares.argmax(axis=-1)
+        if outputs.shape[-1] == 1:
+            outputs = np.concatenate([2 * self.boundary - outputs, outputs], axis=-1)
+        outputs = np.clip(np.nan_to_num(outputs), -1e6, 1e6)
+        ranked, chosen = np.sort(outputs, axis=-1), outputs.argmax(axis=-1)
+        if self.layers[-1].activation.probabilities:  # they jump at the boundary; logarithms do not
+            outputs = np.log(np.maximum(outputs, 1e-300))
         lines: list[Any] = []
         for k in np.unique(chosen)[1:]:
-            lead = shares[..., k] - np.where(chosen == k, ranked[..., -2], ranked[..., -1])
+            lead = outputs[..., k] - np.delete(outputs, k, axis=-1).max(axis=-1)
             lines += contour_generator(z=lead).lines(0)
         return {
-            "shades": _pixels((ranked[..., -1] - ranked[..., -2]) / 2),
-            "classes": b64encode(chosen.astype(np.uint8).tobytes()).decode(),
+            "shades": _pixels((ranked[..., -1] - ranked[..., -2]) / (2 - 2 * self.boundary)),
+            "classes": b64encode((chosen % 10).astype(np.uint8).tobytes()).decode(),
             "boundary": [(np.asarray(line) / (GRID - 1)).round(4).tolist() for line in lines],
         }
 

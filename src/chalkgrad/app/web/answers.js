@@ -3,33 +3,23 @@
 import { matrix } from "./controls.js";
 import { all, element } from "./parts.js";
 
-/** Empty boxes for a quantity. `typed` maps a box's key to what was in it before. */
-export function boxesFor({ name, symbol, shape: [rows, columns] }, typed = new Map()) {
-  const places = Array.from({ length: rows }, () => Array.from({ length: columns }));
-  const field = matrix(symbol, name, places, (_, i, j) => {
-    const box = element("input", { value: typed.get(`${name} ${i},${j}`) ?? "" });
-    box.dataset.place = `${i},${j}`;
-    return box;
-  });
+/** Boxes for a quantity. `typed` has what was in them before, by their names. */
+export function boxesFor({ name, symbol, rows }, typed = {}) {
+  const field = matrix(symbol, rows, (label) => element("input", { ariaLabel: label, value: typed[label] ?? "" }));
   field.dataset.name = name;
   field.append(element("span", { className: "mark" }));
   return field;
 }
 
-const filled = (field) => all(field, "input").filter(({ value }) => value.trim());
-
-/** Each filled box in `root`, as [name, row, column, text]. */
+/** The text of each filled box in `root`, by its name. */
 export const answersIn = (root) =>
-  all(root, "[data-name]").flatMap((field) =>
-    filled(field).map(({ dataset, value }) => [field.dataset.name, ...dataset.place.split(",").map(Number), value]));
+  Object.fromEntries(all(root, "[data-name] input").filter(({ value }) => value.trim()).map((box) => [box.ariaLabel, box.value]));
 
-export const keyed = (answers) => new Map(answers.map(([name, i, j, text]) => [`${name} ${i},${j}`, text]));
-
-/** `mark` is { verdict, label, wrong }, where `wrong` lists places; with none, the marks go. */
+/** `mark` is { verdict, label, wrong }, where `wrong` names boxes; with none, the marks go. */
 export function showMark(field, mark) {
   field.dataset.verdict = mark?.verdict ?? "";
   field.querySelector(".mark").textContent = mark?.label ?? "";
-  for (const box of all(field, "input")) box.classList.toggle("faulty", Boolean(mark?.wrong.includes(box.dataset.place)));
+  for (const box of all(field, "input")) box.classList.toggle("faulty", Boolean(mark?.wrong.includes(box.ariaLabel)));
 }
 
 /** Enter goes on to the next empty box of a quantity, and typing takes an old verdict away. */

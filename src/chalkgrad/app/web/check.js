@@ -1,6 +1,6 @@
 // Check my work: boxes or notes in, and verdicts out.
 
-import { answersIn, assist, boxesFor, keyed, showMark } from "./answers.js";
+import { answersIn, assist, boxesFor, showMark } from "./answers.js";
 import { all, byId, element, say, switcher } from "./parts.js";
 import { ask } from "./python.js";
 
@@ -25,7 +25,7 @@ export function checkView(app) {
     part(".halves").hidden = Boolean(reply.failure);
     if (reply.failure || reply.problem === shown?.problem) return;
     shown = reply;
-    const typed = keyed(answersIn(answers));
+    const typed = answersIn(answers);
     const groups = reply.phases.map(({ phase, title, quantities }) => {
       const group = element("div", {}, element("h3", {}, title), ...quantities.map((q) => boxesFor(q, typed)));
       group.dataset.phase = phase;
@@ -39,7 +39,7 @@ export function checkView(app) {
 
   part("form").onsubmit = async (event) => {
     event.preventDefault();
-    const work = way === "boxes" ? { boxes: answersIn(answers) } : { notes: byId("notes").value };
+    const work = way === "boxes" ? { filled: answersIn(answers) } : { notes: byId("notes").value };
     const reply = await ask({ action: "judge", problem: app.text(), ...work });
     showOutcome(reply.error ? {} : reply);
     if (reply.error) {

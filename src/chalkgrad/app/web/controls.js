@@ -14,13 +14,9 @@ const field = (kind, ...children) => element("div", { className: `field ${kind}`
 const labelled = (label, ...children) => element("label", {}, element("span", {}, label), ...children);
 const pressable = (text, properties = {}) => element("button", { type: "button", ...properties }, text);
 
-/** Boxes in a matrix's shape, after its symbol. `box(cell, i, j)` makes each. */
-export function matrix(symbol, name, rows, box) {
-  const boxes = rows.flatMap((row, i) =>
-    row.map((cell, j) => {
-      const place = rows.length > 1 && row.length > 1 ? `${i + 1},${j + 1}` : i + j + 1;
-      return Object.assign(box(cell, i, j), TYPED, { ariaLabel: rows.length * row.length > 1 ? `${name}[${place}]` : name });
-    }));
+/** Boxes in a matrix's shape, after its symbol. `box(cell)` makes each. */
+export function matrix(symbol, rows, box) {
+  const boxes = rows.flat().map((cell) => Object.assign(box(cell), TYPED));
   const grid = element("div", { className: boxes.length > 1 ? "grid fenced" : "grid" }, ...boxes);
   grid.style.setProperty("--columns", rows[0].length);
   const before = element("span", { className: "symbol", innerHTML: symbol });
@@ -41,7 +37,7 @@ const DRAW = {
   box: (control) => field(control.wide ? "wide" : "", labelled(control.label, input(control))),
   lines: ({ label, edit, value }) =>
     field("wide", labelled(label, editing(element("textarea", { ...TYPED, value, wrap: "off", rows: Math.min(14, value.split("\n").length + 1) }), edit))),
-  matrix: ({ label, symbol, rows }) => matrix(symbol, label, rows, input),
+  matrix: ({ symbol, rows }) => matrix(symbol, rows, (cell) => Object.assign(input(cell), { ariaLabel: cell.label })),
   choice({ label, edit, value, choices }) {
     const select = element("select", { ariaLabel: label }, ...choices.map(([key, text]) => new Option(text, key)));
     select.value = value;
@@ -80,14 +76,16 @@ const draw = (control) => DRAW[control.kind](control);
 
 /** Makes `old` like `fresh` in place, so that focus, the caret and a dragged slider survive. */
 function patch(old, fresh, typing) {
+  if (old.nodeName === "math" && old.isEqualNode(fresh)) return undefined;
   if (old.nodeName !== fresh.nodeName || old.type !== fresh.type || old.nodeName === "math") return old.replaceWith(fresh);
-  if (!old.attributes) return Object.assign(old, { data: fresh.data });
+  if (!old.attributes) return old.data === fresh.data || old.replaceWith(fresh);
   if (old.nodeName === "CANVAS") return undefined;
   const { value, checked } = fresh;
   for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value: text } of fresh.attributes) if (old.getAttribute(name) !== text) old.setAttribute(name, text);
   patchChildren(old, [...fresh.childNodes], typing);
-  if (old.matches("select, textarea, input:not([type=file])") && old !== typing) Object.assign(old, { value, checked });
+  if (!old.matches("select, textarea, input:not([type=file])") || old === typing) return undefined;
+  if (old.value !== value || old.checked !== checked) Object.assign(old, { value, checked });
   return undefined;
 }
 

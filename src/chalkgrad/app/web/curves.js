@@ -11,13 +11,14 @@ export function drawCurves(canvas, { steps, losses, at }, perEpoch) {
   const logarithmic = Math.min(...known) > 0;
   const level = logarithmic ? Math.log10 : Number;
   let [low, high] = [Math.min(...known), Math.max(...known)].map(level);
-  if (logarithmic) [low, high] = [Math.floor(low), Math.floor(high) + 1];
+  // The span holds at least one power of ten, to label.
+  if (logarithmic) [low, high] = [Math.min(low, high - 1.05), high + 0.05];
   else if (low === high) high += Math.abs(low) + 1;
   const [first, last] = [steps[0], Math.max(steps.at(-1), steps[0] + 1)];
   const x = (step) => LEFT + ((width - LEFT - RIGHT) * (step - first)) / (last - first);
   const y = (value) => height - BOTTOM - ((height - TOP - BOTTOM) * (value - low)) / (high - low);
 
-  for (const tick of ticks(low, high, logarithmic ? Math.min(4, high - low) : 4)) {
+  for (const tick of ticks(low, high, 3).filter((each) => !logarithmic || Number.isInteger(each))) {
     line(pen, [[LEFT, y(tick)], [width - RIGHT, y(tick)]], colours().line, 1);
     write(pen, figure(logarithmic ? 10 ** tick : tick), LEFT - 5, y(tick), "right");
   }

@@ -22,12 +22,15 @@ function heat(pen, side, shade, [x, y, width, height]) {
 const share = (level) => (level - 128) / 127;
 const signed = (value, strength) => tint(value > 0 ? 1 : 0, strength * Math.min(1, Math.abs(value)));
 
+export const standsForClass = ({ sizes, classes }, layer) => layer === sizes.length - 1 && classes.length === sizes[layer];
+
 /** Neuron `n` of a layer's maps, in a box. Over one input it is a curve. */
-export function neuronMap(pen, outline, levels, n, box) {
+export function neuronMap(pen, outline, levels, { layer, n }, box) {
   const side = Math.ceil(outline.grid / 2);
   const [x, y, width, height] = box;
   if (outline.axes.length === 2) {
-    const shades = Array.from({ length: 64 }, (_, k) => signed(share(4 * k + 2), 0.8));
+    const shade = standsForClass(outline, layer) ? (value) => tint(n, 0.4 * (1 + value)) : (value) => signed(value, 0.8);
+    const shades = Array.from({ length: 64 }, (_, k) => shade(share(4 * k + 2)));
     return heat(pen, side, (k) => shades[levels[n * side * side + k] >> 2], box);
   }
   const own = [...levels.subarray(n * side, (n + 1) * side)];
@@ -77,7 +80,7 @@ function output(pen, outline, { shades, classes, boundary, curves }, box, discre
   for (const path of boundary ?? []) line(pen, path.map(([u, v]) => [x + width * u, y + height * (1 - v)]), colours().ink, 1.5);
 }
 
-/** The output, or with `neuron` ({ levels, n }) that neuron, under the rows. */
+/** The output, or with `neuron` ({ levels, layer, n }) that neuron, under the rows. */
 export function drawMap(canvas, outline, frame, { neuron, showTest, discrete }) {
   const { pen, width, height } = surface(canvas, (across) => across - MARGIN.left + MARGIN.bottom);
   const box = [MARGIN.left, MARGIN.top, width - MARGIN.left - MARGIN.right, height - MARGIN.top - MARGIN.bottom];
@@ -89,7 +92,7 @@ export function drawMap(canvas, outline, frame, { neuron, showTest, discrete }) 
   pen.beginPath();
   pen.rect(...box);
   pen.clip();
-  if (neuron) neuronMap(pen, outline, neuron.levels, neuron.n, box);
+  if (neuron) neuronMap(pen, outline, neuron.levels, neuron, box);
   else output(pen, outline, frame.output, box, discrete);
   const radius = outline.training.length < 20 ? 6 : 3.2;
   for (const [rows, rim] of [[outline.training, colours().card], [showTest ? outline.heldOut : [], colours().ink]]) {

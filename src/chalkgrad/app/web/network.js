@@ -1,6 +1,6 @@
 // The network while it trains: a map in each neuron, and a weight or its gradient on each edge.
 
-import { neuronMap } from "./maps.js";
+import { neuronMap, standsForClass } from "./maps.js";
 import { classColour, colours, figure, line, surface, write } from "./paint.js";
 import { bytesOf } from "./parts.js";
 
@@ -80,10 +80,10 @@ export function network(canvas) {
     });
     nodes.forEach((layer, k) => {
       const levels = levelsOf(outline, frame, k);
-      const outputs = k === nodes.length - 1 && outline.classes.length === outline.sizes[k] ? outline.classes : [];
+      const outputs = standsForClass(outline, k) ? outline.classes : [];
       for (const node of layer) {
         const [x, y, side] = node.box;
-        neuronMap(pen, outline, levels, node.n, node.box);
+        neuronMap(pen, outline, levels, node, node.box);
         Object.assign(pen, { strokeStyle: same(node) ? colours().ink : colours().muted, lineWidth: same(node) ? 3 : 1 });
         pen.strokeRect(...node.box);
         const name = (k ? outputs : outline.features)[node.n];

@@ -63,7 +63,7 @@ export function practiseView(app) {
   part("form").onsubmit = async (event) => {
     event.preventDefault();
     const asked = now;
-    const reply = await ask({ action: "attempt", problem: now.problem, seed, place: now.place, boxes: answersIn(root) });
+    const reply = await ask({ action: "attempt", problem: now.problem, seed, place: now.place, filled: answersIn(root) });
     if (asked !== now || record[now.place]) return;
     part(".said").innerHTML = reply.said ?? "";
     if (reply.error) return say(part(".said").appendChild(element("p", { className: "wrong" })), reply.error);

@@ -6,7 +6,7 @@ import { levelsOf, network, numberOf } from "./network.js";
 import { darkness, figure } from "./paint.js";
 import { byId, element } from "./parts.js";
 
-const HINT = "Point at a neuron to see it large, or at an edge for its numbers. Click either to change it.";
+const HINT = "Point at a neuron to see it here, or at an edge for its numbers. Click either to change it.";
 
 const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
 
@@ -51,9 +51,9 @@ export function scene(onEdit) {
     drawCurves(byId("curves"), frame, perEpoch);
     if (!outline) return;
     const largest = figure(net.draw(outline, frame, showing, pointed), 2);
-    byId("scale").textContent = showing === "weights" ? `thickest: ${largest}` : `thickest: ${largest}, on the next update's batch`;
+    byId("scale").textContent = showing === "weights" ? `thickest: ${largest}` : `thickest: ${largest}, for the next batch`;
     byId("pointed").textContent = pointed ? described() : HINT;
-    const neuron = pointed?.box && { levels: levelsOf(outline, frame, pointed.layer), n: pointed.n };
+    const neuron = pointed?.box && { ...pointed, levels: levelsOf(outline, frame, pointed.layer) };
     const whole = outline.sliced ? "Output, on a slice through the data" : "Output";
     byId("map-title").textContent = neuron ? `Inside: ${nameOf(pointed)}` : whole;
     drawMap(byId("map"), outline, frame, { neuron, showTest: byId("show-test").checked, discrete: byId("discrete").checked });
@@ -101,7 +101,7 @@ export function scene(onEdit) {
     point(net.at(event));
     const value = pointed && numberOf(frame.weights, pointed);
     const place = { left: event.clientX, top: event.clientY, bottom: event.clientY };
-    if (typeof value === "number") onEdit(pointed, `The ${kindOf(pointed)} of ${nameOf(pointed)}`, value, place);
+    if (typeof value === "number") onEdit(pointed, `The ${kindOf(pointed)} of ${nameOf(pointed)} (gradient ${figure(numberOf(frame.gradients, pointed), 4)})`, value, place);
   };
   byId("show-test").onchange = byId("discrete").onchange = draw;
   darkness.addEventListener("change", draw);

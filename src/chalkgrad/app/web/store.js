@@ -1,6 +1,6 @@
 // The one problem that the views share, with its history. Every change goes to Python, in order.
 
-import { all, element, sentence, toast } from "./parts.js";
+import { all, byId, element, sentence, toast } from "./parts.js";
 import { ask } from "./python.js";
 
 const TYPING_MS = 1200;
@@ -65,7 +65,7 @@ export function createStore(current, onDrawn) {
   async function work() {
     let good = null;
     let error = null;
-    document.body.ariaBusy = true;
+    byId("busy").hidden = false;
     while (queue.length) {
       const [change, view] = [queue.shift(), current()];
       const reply = await send(change, view);
@@ -73,7 +73,7 @@ export function createStore(current, onDrawn) {
       if (reply && !error) good = { view, reply, source: change.source };
     }
     working = null;
-    document.body.ariaBusy = null;
+    byId("busy").hidden = true;
     clearErrors();
     good?.view.show(good.reply, error?.source ?? good.source);
     if (error) showError(error.message, error.source);

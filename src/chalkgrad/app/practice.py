@@ -1,0 +1,96 @@
+"""Practise: a fresh exercise of the problem's shape, one quantity at a time."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from html import escape
+from typing import Any
+
+from chalkgrad.app import boxes
+from chalkgrad.calculus.derivation import Step
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.checking.judging import judge
+from chalkgrad.documents import html
+from chalkgrad.documents.lesson import PHASES
+from chalkgrad.errors import InputError
+from chalkgrad.figures.diagram import diagram
+from chalkgrad.figures.svg import to_svg
+from chalkgrad.homework.question import Question
+from chalkgrad.homework.search import variant
+from chalkgrad.problem import fields
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.chains import Chain
+
+
+@lru_cache(maxsize=8)
+def _exercise(problem: Problem, seed: int) -> tuple[Question, list[Quantity]]:
+    fresh, asked = variant(problem, seed)
+    return boxes.question(fresh, asked), asked
+
+
+def _at(problem: Problem, seed: int, place: int) -> tuple[Question, list[Quantity], list[Quantity]]:
+    """The exercise, what has been answered, and what is still to come."""
+    put, asked = _exercise(problem, fields.whole(seed, "the exercise", 0, 2**53))
+    place = fields.whole(place, "the question", 0, len(asked))
+    return put, asked[:place], asked[place:]
+
+
+def practise(problem: Problem, seed: int, place: int = 0) -> dict[str, Any]:
+    """Question number `place`, from 0. After the last, there is only the finished exercise."""
+    try:
+        put, done, left = _at(problem, seed, place)
+    except InputError as error:
+        # The rest of the message is for a lecturer at the command line.
+        reason = str(error).partition(". ")[0].rstrip(".")
+        return {
+            "failure": f"There is no exercise like this problem: {reason}. Choose another above."
+        }
+    reply = {
+        "seed": seed,
+        "place": place,
+        "count": len(done) + len(left),
+        "givens": boxes.statement(put),
+        "found": "".join(html.chain_html(put.writer.given(q), packed=True) for q in done),
+    }
+    if not left:
+        return reply | {"asked": "", "drawing": to_svg(diagram(put.shown).picture())}
+    card = put.worked(left[0].name)
+    assert card.step
+    where = f"{PHASES[card.step.phase]} · question {place + 1} of {reply['count']}"
+    return reply | {
+        "question": boxes.empty(put, left[0]),
+        "asked": f'<div data-phase="{card.step.phase}"><p class="place">{where}</p>'
+        f'<h2>{html.prose_html(card.title)}</h2><p class="muted">Keep {put.terms.digits} decimal places.</p></div>',
+        "hints": [
+            f'<div class="note">{hint}</div>'
+            for hint in (html.prose_html(card.why), *_hints(put, card.step))
+        ],
+        "answer": f'<div class="worked">{html.blocks_html(card.blocks)}</div>',
+        "drawing": to_svg(diagram(put.shown).picture(card.step, flow=0)),
+    }
+
+
+def _hints(put: Question, step: Step) -> Iterator[str]:
+    """The formula, and then the formula with its numbers put in. Neither has the result."""
+    whole = put.writer.whole(step)
+    for kinds in (("chain rule", "formula"), ("numbers",)):
+        if links := tuple(link for link in whole.links[:-1] if link.kind in kinds):
+            yield html.chain_html(Chain(whole.left, links))
+
+
+def attempt(problem: Problem, seed: int, place: int, filled: Mapping[str, str]) -> dict[str, Any]:
+    """Whether the boxes are right, and if not, the mistake, without the answer."""
+    put, _, left = _at(problem, seed, place)
+    given = list(boxes.answers(put, left[:1], filled))
+    if not given or len(given[0].entries) < left[0].shape[0] * left[0].shape[1]:
+        raise InputError("fill in every box, or ask for a hint.")
+    (finding,) = judge(put.problem, given, places=put.terms.digits).findings
+    said = finding.note
+    if finding.causes:
+        said = finding.causes[0].variant.mistake.message
+    elif finding.verdict == "wrong":
+        said = "Not yet. Work the marked entries again, or ask for a hint."
+    return {
+        "ok": finding.verdict == "right",
+        "mark": boxes.mark(put.shown.view, finding),
+        "said": "" if finding.verdict == "right" else f'<p class="wrong">{escape(said)}</p>',
+    }
