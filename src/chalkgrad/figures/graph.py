@@ -4,11 +4,9 @@ A long graph is cut into rows, and a quantity that a later row needs reappears t
 So no wire is longer than a row, and the work grows no faster than the graph.
 """
 
-import gc
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from chalkgrad.calculus.derivation import Step
@@ -30,19 +28,6 @@ class Station(Cell):
     x: float = 0
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """A layout keeps nearly all that it makes, so collecting meanwhile only doubles its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_uncollected()
 def graph(numbers: Numbers) -> list[Item]:
     shape = Structure(numbers)
     items: list[Item] = []
