@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from chalkgrad.documents import typst
 from chalkgrad.documents.layout import in_one_line, side_by_side
 from chalkgrad.documents.model import Block, Paragraph, Prose, Statements, Table
+from chalkgrad.documents.typst import height_in_ems
 from chalkgrad.typeset.breaking import lines
 from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Num, Script, descendants, is_tall
+from chalkgrad.typeset.tree import Matrix, Node, Num, descendants
 
 CHOICES = ((20, False), (18, False), (20, True), (18, True), (16, False), (16, True), (14, True))
 """Sizes in points, and whether links share a line, from best to worst."""
@@ -123,7 +124,7 @@ def _block_rows(block: Block, width: float, packed: bool) -> Iterator[Row]:
         for group in side_by_side(items, width, typst.GAP_EMS, ems):
             if len(group) > 1 or not group[0].links:
                 nodes = list(map(in_one_line, group))
-                yield Row(typst.statements(group), max(map(_height, nodes)), _seconds(*nodes))
+                yield Row(typst.statements(group), max(map(height_in_ems, nodes)), _seconds(*nodes))
             else:
                 yield from _chain_rows(group[0], width, packed)
 
@@ -132,7 +133,9 @@ def _chain_rows(chain: Chain, width: float, packed: bool) -> Iterator[Row]:
     for k, line in enumerate(lines(chain, width, ems, packed or len(chain.links) < 3)):
         rule = not packed and line.link and line.link.kind == "chain rule"
         markup = typst.chain_line(chain.left, line, not k, "chain rule" if rule else "")
-        height = max(_height(line.node), 0 if k else _height(chain.left)) + 0.25 * (not k)
+        height = max(height_in_ems(line.node), 0 if k else height_in_ems(chain.left)) + 0.25 * (
+            not k
+        )
         on_top = typst.chain_line(chain.left, line, bool(line.link)) if k else ""
         cut = any(isinstance(n, Matrix) and not n.right for n in descendants(line.node))
         yield Row(markup, height, _seconds(line.node), on_top, cut=cut)
@@ -141,15 +144,3 @@ def _chain_rows(chain: Chain, width: float, packed: bool) -> Iterator[Row]:
 def _seconds(*nodes: Node) -> float:
     numbers = sum(isinstance(part, Num) for node in nodes for part in descendants(node))
     return min(0.6 + 0.06 * numbers, 2.4)
-
-
-def _height(node: Node) -> float:
-    match node:
-        case Frac():
-            return _height(node.top) + _height(node.bottom) + 0.3
-        case Matrix() | Cases():
-            gap = 0.8 if any(map(is_tall, node.children)) else 0.3
-            return sum(max(1, *map(_height, cells)) + gap for cells in node.rows) - gap + 0.2
-        case Script():
-            return _height(node.base) + 0.2
-    return max(map(_height, node.children), default=0.95)

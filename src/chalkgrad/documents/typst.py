@@ -1,7 +1,7 @@
 """A document, or some of its blocks, as Typst source and as a PDF."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
@@ -13,13 +13,14 @@ from chalkgrad.typeset import compiling
 from chalkgrad.typeset.breaking import Line, broken, lines
 from chalkgrad.typeset.chains import Chain
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Node
+from chalkgrad.typeset.tree import Cases, Frac, Matrix, Node, Script, is_tall
 from chalkgrad.typeset.typst import prelude, quoted, typst
 
 PAGE_EMS = 43.0
 """The width of an equation on an A4 page."""
 INLINE_EMS = 20.0
 GAP_EMS = 2.0
+SHORT_EMS = 26.0
 
 Pictures = Mapping[str, str]
 """The SVG of each `Image` block, by its path."""
@@ -51,7 +52,10 @@ def to_typst(document: Document, pictures: Pictures = NO_PICTURES) -> str:
                 plates.insert(0, f"({_drawing(last, pictures)}, [{markup((last.caption,))}])")
                 inner.pop()
             work = blocks(inner, pictures=pictures)
-            body.append(f"#card({quoted(section.phase)}, {number}, {head})[\n{work}\n]")
+            short = str(_is_short(inner, len(work.split("\n")))).lower()
+            body.append(
+                f"#card({quoted(section.phase)}, {number}, {head}, short: {short})[\n{work}\n]"
+            )
             body += [f"#plates({', '.join(plates)})"] if plates else []
     return on_paper(document.title, document.subtitle, document.credit, "\n".join(body))
 
@@ -95,6 +99,27 @@ def parts(block: Block, width: float, pictures: Pictures = NO_PICTURES) -> Itera
             else:
                 for k, line in enumerate(lines(group[0], width, ems)):
                     yield chain_line(group[0].left, line, first=not k)
+
+
+def height_in_ems(node: Node) -> float:
+    """An estimate."""
+    match node:
+        case Frac():
+            return height_in_ems(node.top) + height_in_ems(node.bottom) + 0.3
+        case Matrix() | Cases():
+            gap = 0.8 if any(map(is_tall, node.children)) else 0.3
+            return sum(max(1, *map(height_in_ems, cells)) + gap for cells in node.rows) - gap + 0.2
+        case Script():
+            return height_in_ems(node.base) + 0.2
+    return max(map(height_in_ems, node.children), default=0.95)
+
+
+def _is_short(items: Sequence[Block], lines: int) -> bool:
+    """Whether they can be kept on one page. Typst could measure them, but at twice the cost."""
+    chains = (c for b in items for c in (b.items if isinstance(b, Statements) else [b]))
+    heights = (height_in_ems(in_one_line(c)) for c in chains if isinstance(c, Chain))
+    rows = sum(len(block.rows) for block in items if isinstance(block, Table))
+    return lines * (max(heights, default=1) + 1) + 2 * rows <= SHORT_EMS
 
 
 def _drawing(block: Image, pictures: Pictures) -> str:

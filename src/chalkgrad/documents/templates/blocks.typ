@@ -55,6 +55,6 @@
 
 #let picture(drawing, caption, height: 150mm) = block(breakable: false, width: 100%, {
   set align(center)
-  layout(room => fitted(drawing, room.width, height, most: 0.75))
+  layout(room => fitted(drawing, room.width, height, most: 0.66))
   block(above: 0.6em, width: 88%, text(size: 0.9em, fill: grey, caption))
 })

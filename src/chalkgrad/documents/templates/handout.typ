@@ -21,17 +21,16 @@
   text(fill: colour-of(phase), heading(level: 1, title)),
 )
 
-// A card stays on one page, unless it is long.
-#let card(phase, number, title, why, work) = block(above: 1.6em, width: 100%, layout(room => {
-  let body = {
-    heading(level: 2)[#box(width: 1.5em, text(fill: colour-of(phase))[#number]) #title]
-    pad(left: 1.8em, {
+// A short card stays on one page.
+#let card(phase, number, title, why, work, short: false) = block(
+  above: 1.6em, width: 100%, breakable: not short, {
+    heading(level: 2)[#box(width: 20pt, text(fill: colour-of(phase))[#number])#title]
+    pad(left: 20pt, {
       block(sticky: true, below: 0.9em, text(fill: grey, why))
       work
     })
-  }
-  block(breakable: measure(body, width: room.width).height > 70mm, width: 100%, body)
-}))
+  },
+)
 
 // Drawings, each with its caption, that close a card. Wide ones get a page turned on its side.
 #let plates(..pairs) = context {
