@@ -15,8 +15,13 @@ def suggestion(found: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(found.lower()[:80], names, n=1, cutoff=0.7)
     if nearest:
         return f'Did you mean "{names[nearest[0]]}"?'
-    listed = list(names.values())
-    return f"Choose from: {', '.join(listed[:30])}{', …' if len(listed) > 30 else '.'}"
+    return f"Choose from: {listed(names.values(), 30)}."
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names with commas between them; of many, the first few and a count."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def counted(count: int, noun: str) -> str:

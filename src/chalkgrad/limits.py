@@ -39,5 +39,5 @@ LINE = 2_000
 NESTING = 100
 """Operations nested in one line of `forward`."""
 
-FORMULA_NESTING = 12
-"""Operations nested in an activation's formula."""
+FORMULA_NESTING = 4
+"""Functions nested in an activation's formula."""

@@ -59,6 +59,21 @@ def test_ties_and_kinks_follow_torch(formula):
     assert_agree(cg.explain(keys), torch_oracle.program(keys))
 
 
+@pytest.mark.parametrize(
+    "forward",
+    [
+        "L = sum(concat(W, W.T, W)^2 @ v)",
+        "L = sum(conv(W, W, padding=1)^2) + sum(conv(W, W.T))",
+        "p = softmax(v)\nL = cross_entropy(p, p)",
+        "L = binary_cross_entropy(sigmoid(v), v)",
+        "L = absolute(s, s) + huber(W, W.T)",
+    ],
+)
+def test_a_quantity_may_be_several_arguments_of_one_function(forward):
+    keys = {"forward": forward, "inputs": {"W": [[1, 2], [-3, 0.5]], "v": [0.2, 0.7], "s": [1, -1]}}
+    assert_agree(cg.explain(keys), torch_oracle.program(keys))
+
+
 def test_a_formula_activation_is_the_function_that_it_spells():
     def network(activation):
         return cg.explain(cg.load("han-kamber", **{"layers.1.activation": activation}), 2).steps[1]

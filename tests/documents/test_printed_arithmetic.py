@@ -28,6 +28,7 @@ UNREAD = (
     "pad",
     "nobias",
     "ismax",
+    "collect",
     "row",
     "pick",
     "LeakyReLU",

@@ -44,7 +44,8 @@ def test_each_class_gives_its_share_and_no_row_is_in_both_parts():
     samples = problem.samples
     assert sorted([*samples.training, *samples.held_out]) == list(range(40))
     assert samples.arrays(held_out=True)[1].sum(axis=0).tolist() == [6, 2]
-    assert cg.Problem(problem.keys, seed=1).samples.held_out == samples.held_out
+    assert problem.replace(seed=1).samples.held_out != samples.held_out
+    assert problem.replace(seed=1, data_seed=0).samples.held_out == samples.held_out
     assert problem.replace(data_seed=1).samples.held_out != samples.held_out
 
 

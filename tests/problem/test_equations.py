@@ -65,6 +65,7 @@ def test_nested_expressions_are_cut_where_a_teacher_would(forward, steps):
         ("f = (a + b", "line 1, column 11", "not closed"),
         ("f = sigmod(a)", "line 1, column 5", 'Did you mean "sigmoid"?'),
         ("f = relu(a, b)", "line 1, column 5", "write relu(z)"),
+        ("f = mse(p=a)", "line 1, column 5", "does not take these arguments"),
         ("f = v[0]", "line 1, column 6", "Count from 1 to 2"),
         ("f = sum(conv(v, u))", "line 1, column 9", "window of 3 does not fit"),
         ("f = cross_entropy(u, u)", "line 1, column 5", "from 0 to 1"),
@@ -97,6 +98,11 @@ def test_with_upstream_the_last_line_is_any_output_and_no_loss_is_printed():
 def test_a_penalty_leaves_biases_alone():
     lesson = explain("f = w @ v + c", parameters={"w": [1, 2], "c": 3}, l2=0.5)
     assert (lesson["f"], lesson["df/dw"], lesson["df/dc"]) == (9.25, [1.5, 3], 1)
+
+
+def test_bad_targets_are_refused_on_loading_so_that_training_never_sees_them():
+    with pytest.raises(cg.InputError, match="must sum to 1"):
+        cg.Problem(forward="L = cross_entropy(softmax(z), y)", inputs={"z": [1, 2], "y": [1, 1]})
 
 
 def test_ties_are_said():

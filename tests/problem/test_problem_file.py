@@ -91,6 +91,7 @@ def test_ordinary_spellings_give_the_same_numbers(tmp_path, old, new):
         ),
         ('"relu"', '"log(z - 1)"', ["h1 needs the logarithm of a negative number"]),
         ('"relu"', '"log(z - 0.1)"', ["h1 needs the logarithm of zero"]),
+        ('"relu"', '"silu(silu(silu(silu(silu(z)))))"', ["limit of 4"]),
         ('"relu"', '"sum(z)"', ["one number at a time"]),
     ],
 )

@@ -20,6 +20,7 @@ from chalkgrad.calculus.expressions import (
     is_op,
     largest,
     log,
+    quantities,
     row_totals,
     spread,
     substitute,
@@ -105,19 +106,20 @@ def _through_call(call: Call, g: Expr, k: int) -> Expr:
         return call * (g - row_totals(times(g, call)))
 
     # Any other function is differentiated through its body, with a stand-in for the argument.
-    argument = call.args[k]
+    argument, formula = call.args[k], call.stable or call.body
+    if call.kind == "loss" and not _is_only_a_target(argument, call):
+        formula = call.body
     stand_in = Quantity("argument", argument.shape)
-    shown = call.kind == "loss" and not (
-        isinstance(argument, Quantity) and argument.kind == "input"
+    gradient = derivative(
+        substitute(formula, {argument: stand_in}), stand_in, spread(g, call.shape)
     )
-    body = substitute(call.body if shown else call.stable or call.body, {argument: stand_in})
-    if call.kind == "structure":
-        g = spread(g, call.shape)
-    gradient = substitute(derivative(body, stand_in, g), {stand_in: argument})
-    gradient = spread(gradient, argument.shape)
+    gradient = spread(substitute(gradient, {stand_in: argument}), argument.shape)
     if call.kind != "structure":
         return gradient
-    others = [a for a in call.args if a is not argument and a in walk(gradient)]
+    g, others = (
+        spread(g, call.shape),
+        [a for a in call.args if a != argument and a in walk(gradient)],
+    )
     if (call.name, k) == ("conv", 1):  # itself a convolution, with g as the kernel
         return Call(
             "conv-kernel", (*others, g), gradient, label=call.label.replace("stride", "dilation")
@@ -127,17 +129,27 @@ def _through_call(call: Call, g: Expr, k: int) -> Expr:
     )
 
 
+def _is_only_a_target(y: Expr, loss: Call) -> bool:
+    """A stable loss reads z in place of the output, so it serves only if y is given, and not z."""
+    reads = quantities(loss.stable or loss.body)
+    return isinstance(y, Quantity) and y.kind == "input" and reads != [y]
+
+
 def paths(x: Expr, quantity: Quantity, g: Expr) -> Iterator[Expr]:
     """Given g = ∂L/∂x, the gradient that reaches `quantity` at each place where x uses it."""
+    places = [k for k, operand in enumerate(x.operands) if quantity in walk(operand)]
     if x == quantity:
         yield g
-    for k, operand in enumerate(x.operands):
-        if quantity not in walk(operand) or is_op(x, "first-largest"):  # a choice has no slope
-            continue
-        if isinstance(x, Op):
-            yield from paths(operand, quantity, _through_op(x, g)[k])
-        elif isinstance(x, Call) and (x.kind != "structure" or operand not in x.args[:k]):
-            yield from paths(operand, quantity, _through_call(x, g, k))
+    elif isinstance(x, Op) and places and x.name != "first-largest":  # a choice has no slope
+        gradients = _through_op(x, g)
+        for k in places:
+            yield from paths(x.args[k], quantity, gradients[k])
+    elif isinstance(x, Call) and len(places) == 1:
+        yield from paths(x.args[places[0]], quantity, _through_call(x, g, places[0]))
+    elif isinstance(x, Call) and places:  # as in concat(v, v): its body holds every use
+        g = spread(g, x.shape)
+        whole = spread(derivative(x.body, quantity, g), quantity.shape)
+        yield Call("back", (g,), whole) if x.kind == "structure" else whole
 
 
 def derivative(x: Expr, quantity: Quantity, g: Expr) -> Expr:

@@ -123,7 +123,8 @@ def _shortcuts(equations: Sequence[Step], uses: Counter[Quantity]) -> dict[Quant
                 given = all(
                     isinstance(y, Quantity) and y.kind in ("input", "target") for y in loss.args[1:]
                 )
-                if partnered and given and uses[p] == nodes.count(p) == 1:
+                alone = uses[p] == nodes.count(p) == 1
+                if f and partnered and given and alone and f.operands[0] not in loss.args:
                     found[p] = made_by[p]
     return found
 

@@ -9,7 +9,7 @@ from chalkgrad.calculus.expressions import Call, Const, Quantity, is_op, rewrite
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.documents.model import Block, Card, Paragraph, Prose, Section, Statements, prose
 from chalkgrad.documents.presentation import Presentation
-from chalkgrad.errors import counted
+from chalkgrad.errors import counted, listed
 from chalkgrad.problem.objective import BATCH_MEAN
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.chains import Chain, Link, Writer, chain
@@ -203,9 +203,9 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
                 else "the sum over the batch"
             )
             yield prose(f"Reduction{default('reduction')}: the loss is {how}.", m=Name("m"))
+        yield from _data_assumptions(problem)
         if problem.samples and (classes := problem.samples.classes):
-            end = ", …" if classes[20:] else "."
-            yield (f"Classes, in output order: {', '.join(classes[:20])}{end}",)
+            yield (f"Classes, in output order: {listed(classes)}.",)
     elif any(q.rank == 1 for q in problem.derivation().quantities.values()):
         yield (
             f"Vectors are written as {'columns' if shown.view.columns else 'rows'}, and "
@@ -247,6 +247,30 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
             "the unrounded values.",
             equals=Sign("="),
             about=Sign("≈"),
+        )
+
+
+def _data_assumptions(problem: Problem) -> Iterator[Prose]:
+    samples = problem.samples
+    if not samples or not ("data" in problem.keys or samples.scales or samples.held_out):
+        return
+    inputs, targets = (
+        listed(names) for names in ([f.name for f in samples.features], samples.given.targets)
+    )
+    held = (
+        f" {counted(len(samples.held_out), 'row')} held out take no part."
+        if samples.held_out
+        else ""
+    )
+    yield (
+        f"Data: the inputs are {inputs}"
+        + (f", and the targets {targets}." if targets else ".")
+        + held,
+    )
+    if samples.scales:
+        yield (
+            f"Scaling: {listed(samples.scales)} are shifted and scaled by the figures of "
+            "the training rows, and are shown so.",
         )
 
 

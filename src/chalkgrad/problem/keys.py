@@ -19,7 +19,7 @@ KEYS: dict[str, tuple[str, str]] = {
     "noise": ("The noise in a built-in data set", "0"),
     "features": ('The network\'s inputs, such as `"x1"`, `"x1^2"`, `"sin(x2)"`', "the columns"),
     "holdout": ("The share of the rows that is kept out of training, to test on", "0"),
-    "data_seed": ("The seed of a built-in data set, and of which rows are held out", "0"),
+    "data_seed": ("The seed of a built-in data set, and of which rows are held out", "`seed`"),
     "scale": (
         "`standard`, `range` or `none`; in a trained file, each centre and spread",
         "`standard` for a table with random first weights, else `none`",

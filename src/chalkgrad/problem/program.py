@@ -30,6 +30,7 @@ from chalkgrad.problem import cutting, fields, operations
 from chalkgrad.problem.layers import refuse_misplaced
 from chalkgrad.problem.objective import Objective
 from chalkgrad.problem.operations import Misfit, Term
+from chalkgrad.problem.samples import check_targets
 from chalkgrad.problem.syntax import Line, Node, first_token, lines, pointing
 
 RESERVED = ("step", "learning_rate", "upstream")
@@ -83,6 +84,7 @@ def read_program(keys: Mapping[str, Any], objective: Objective) -> tuple[Program
     ]
     names = cutting.Names([*scope, *mentioned], gates=len(activated) > 2)
     builder = _Cutter(scope, objective, names, mentioned={str(tree.children[0]) for tree in trees})
+    builder.inputs = {q: values[q.name] for q in givens if q.kind == "input"}
     for line, tree in zip(found, trees, strict=True):
         builder.define(line, tree)
 
@@ -121,7 +123,13 @@ def _weights(steps: Sequence[Step], parameters: Sequence[Quantity]) -> list[Quan
 def formula_activation(text: str, where: str) -> Activation:
     """An activation from a formula in z."""
     line, z = Line(text, where), Quantity("z", (1, 2), rank=1)
-    tree = line.parse("formula", limits.FORMULA_NESTING)
+    tree = line.parse("formula", limits.NESTING)
+    if _function_depth(tree) > limits.FORMULA_NESTING:
+        raise line.error(
+            1,
+            f"functions are nested deeper than the limit of {limits.FORMULA_NESTING}. Use "
+            "forward for this model.",
+        )
 
     def formula(argument: Expr) -> Expr:
         return spread(_Builder({"z": argument}, line).build(tree).expr, argument.shape)
@@ -139,6 +147,11 @@ def formula_activation(text: str, where: str) -> Activation:
                 1, "an activation works on one number at a time. Use forward for this model."
             )
     return Activation(" ".join(text.split()), "f", formula, slope)
+
+
+def _function_depth(node: Node) -> int:
+    inner = (_function_depth(child) for child in node.children if isinstance(child, Tree))
+    return (node.data == "call") + max(inner, default=0)
 
 
 class _Builder:
@@ -247,6 +260,7 @@ class _Cutter(_Builder):
         self.steps: list[Step] = []
         self.made: dict[Expr, Expr] = {}
         self.target = ""
+        self.inputs: dict[Expr, Array] = {}
 
     def define(self, line: Line, tree: Node) -> None:
         name, node = tree.children
@@ -287,13 +301,18 @@ class _Cutter(_Builder):
         )
 
     def loss(self, loss: Loss, *terms: Term, **options: Term) -> Term:
-        p, *target = terms
-        if len(target) != (loss.targets != "none") or options.keys() - loss.options.keys():
+        if len(terms) != 1 + (loss.targets != "none") or options.keys() - loss.options.keys():
             raise TypeError
+        p, *target = terms
         if target and target[0].shape != p.shape:
             raise Misfit(
                 f"the output is {p}, but the target is {target[0]}. They need the same shape."
             )
+        if target and target[0].expr in self.inputs:
+            try:
+                check_targets(loss, self.inputs[target[0].expr], "the target")
+            except InputError as error:
+                raise Misfit(str(error)) from None
         chosen = {
             **loss.options,
             **{key: operations.constant(term, key) for key, term in options.items()},

@@ -141,7 +141,7 @@ def open_data(keys: Keys, folder: Path | None, outputs: int) -> "tuple[Frame, Pa
 
 
 def data_seed(keys: Keys) -> int:
-    return fields.whole(keys.get("data_seed", 0), "data_seed", 0, 2**63 - 1)
+    return fields.whole(keys.get("data_seed", keys.get("seed", 0)), "data_seed", 0, 2**63 - 1)
 
 
 def table_rows(keys: Keys, frame: "Frame", path: Path | None, outputs: int, loss: Loss) -> Rows:

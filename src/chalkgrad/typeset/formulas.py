@@ -44,6 +44,7 @@ FUNCTION_NAMES = {
     "maxpool-back": "unpool",
     "avgpool-back": "unpool",
     "flatten-back": "reshape",
+    "back": "collect",
     "concat-back": "part",
     "stack-back": "part",
     "augment-back": "nobias",
@@ -154,12 +155,7 @@ class Formulas:
             ), Level.POWER
         follows = x.name in ("augment-back", "weights", "weights-back", "is-largest")
         arguments = [self(a, flipped if follows else self._natural(a)) for a in x.args]
-        if (
-            x.name == "concat-back"
-            and isinstance(x.body, Op)
-            and x.body.indices
-            and x.shape[0] == 1
-        ):
+        if x.name == "concat-back" and isinstance(x.body, Op) and x.shape[0] == 1:
             first, *rest = (k + 1 for k, to in enumerate(x.body.indices) if to >= 0)
             arguments.append(Words(f"entries {first} to {rest[-1]}" if rest else f"entry {first}"))
         if x.label:
