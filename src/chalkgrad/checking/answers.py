@@ -66,6 +66,16 @@ class Answer:
     links: int = 1
     """The links of its chain that are numbers."""
 
+    @property
+    def is_worked(self) -> bool:
+        """It has a number, and is not merely copied from the problem."""
+        return bool(self.entries) and self.quantity.kind not in (
+            "input",
+            "target",
+            "parameter",
+            "setting",
+        )
+
 
 @dataclass(frozen=True)
 class Unread:
@@ -98,6 +108,8 @@ class Cause:
     """It was made in a value that is not written down."""
     values: Values
     """The learner's numbers at that place, with the mistake made."""
+    right: Array | None = None
+    """What the right rule makes of them."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +121,7 @@ class Finding:
     expected: Array
     """What follows from the learner's own earlier values."""
     values: Values
-    """Those values: the operands of its step."""
+    """For a wrong answer, those values: the operands of its step."""
     wrong_at: tuple[Index, ...] = ()
     causes: tuple[Cause, ...] = ()
     """Likeliest first, one for each mistake."""

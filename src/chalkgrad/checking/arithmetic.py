@@ -28,6 +28,8 @@ _END = Token("", False, "")
 
 def evaluate(text: str) -> Grid:
     """Raises `Symbolic` for a formula with names in it, and `Unreadable` for what is neither."""
+    if re.search("[_∂∇∈]", text):
+        raise Symbolic
     tokens = [
         Token(number or other, bool(number), space)
         for space, number, other in _TOKEN.findall(text.strip())
@@ -39,7 +41,7 @@ def evaluate(text: str) -> Grid:
             or word in ("e", "t")
             or (word == "x" and before.number and token.space)
         )
-        if (word.isalpha() and not known) or word in "_∂∇∈":
+        if word.isalpha() and not known:
             raise Symbolic
     value = _Parser(tokens).listed("")
     if not all(math.isfinite(cell.span[0]) for row in value for cell in row):

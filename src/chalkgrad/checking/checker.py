@@ -1,12 +1,13 @@
 """Reading and judging together, with the conventions and the problems that the work may mean."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from chalkgrad.calculus.losses import LOSSES
 from chalkgrad.checking.answers import Answer, Judgement, Sheet, Written
-from chalkgrad.checking.judging import judge
+from chalkgrad.checking.judging import TOO_COARSE, WIDE_OPEN, judge, verdicts
 from chalkgrad.checking.reading import read, readings
 from chalkgrad.errors import InputError
 from chalkgrad.problem.problem import Problem
@@ -26,35 +27,37 @@ def check_text(
     problem: Problem, text: str, *, typed: bool = False, places: int = 0
 ) -> tuple[Sheet, Judgement]:
     """`typed` is as for `read`, and `places` as for `judge`."""
-    best: tuple[tuple[int, int], Sheet, Judgement] | None = None
-    for sheet in readings(problem, text, typed=typed):
-        judgement = judge(problem, sheet.answers, places=places)
-        faults = len(sheet.unread), len(judgement.wrong)
-        if not best or faults < best[0]:
-            best = faults, sheet, judgement
-        if not judgement.wrong:
+    sheets = readings(problem, text, typed=typed)
+    sheet = next(sheets)
+    if not _wrong_count(problem, sheet.answers, 1):
+        return sheet, judge(problem, sheet.answers, places=places)
+    if others := list(sheets):
+        sheet = min(
+            [sheet, *others], key=lambda s: (len(s.unread), _wrong_count(problem, s.answers))
+        )
+    for remark, answers in (
+        _conventions(problem, sheet) if _wrong_count(problem, sheet.answers, 1) else ()
+    ):
+        if _is_right(problem, answers):
+            sheet = replace(sheet, answers=answers, remarks=(*sheet.remarks, remark))
             break
-    assert best
-    _, sheet, judgement = best
-    if not judgement.wrong:
-        return sheet, judgement
-    for remark, answers in _conventions(problem, sheet):
-        if _is_right(judge(problem, answers, causes=False)):
-            return replace(sheet, answers=answers, remarks=(*sheet.remarks, remark)), judge(
-                problem, answers, places=places
-            )
-    others = _other_problems(problem, sheet, text, typed)
-    return sheet, replace(judgement, remarks=(*judgement.remarks, *others))
+    judgement = judge(problem, sheet.answers, places=places)
+    remarks = _other_problems(problem, sheet, text, typed) if judgement.wrong else ()
+    return sheet, replace(judgement, remarks=(*judgement.remarks, *remarks))
 
 
-def _is_right(judgement: Judgement) -> bool:
-    worked = [
-        f
-        for f in judgement.findings
-        if f.verdict == "right"
-        and f.answer.quantity.kind not in ("input", "target", "parameter", "setting")
-    ]
-    return bool(worked) and not judgement.wrong
+def _wrong_count(problem: Problem, answers: Sequence[Answer], most: int = 20) -> int:
+    wrong = (finding for finding in verdicts(problem, answers) if finding.verdict == "wrong")
+    return len(list(islice(wrong, most)))
+
+
+def _is_right(problem: Problem, answers: Sequence[Answer]) -> bool:
+    worked = False
+    for finding in verdicts(problem, answers):
+        if finding.verdict == "wrong" or finding.note in (TOO_COARSE, WIDE_OPEN):
+            return False
+        worked |= finding.verdict == "right" and finding.answer.is_worked
+    return worked
 
 
 def _negated(answer: Answer) -> Answer:
@@ -118,9 +121,7 @@ def _other_problems(problem: Problem, sheet: Sheet, text: str, typed: bool) -> I
                 and other.derivation().quantities.keys() == problem.derivation().quantities.keys()
             )
             again = sheet if same_shapes else read(other, text, typed=typed)
-            if len(again.unread) <= len(sheet.unread) and _is_right(
-                judge(other, again.answers, causes=False)
-            ):
+            if len(again.unread) <= len(sheet.unread) and _is_right(other, again.answers):
                 setting = f'{key} = "{value}"' if isinstance(value, str) else f"{key} = {value}"
                 yield f"The whole sheet is right for {setting}. If that is what was set, the problem file needs it."
         except InputError:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 from chalkgrad.checking import grids
 from chalkgrad.checking.arithmetic import evaluate
@@ -12,8 +13,8 @@ from chalkgrad.checking.names import Meaning, Names, is_function, spelling
 from chalkgrad.checking.notes import Marker, Statement, outside_brackets
 
 _RELATION = re.compile("[=←]")
-_SEPARATOR = re.compile(r"(?:[,;]|\.(?=\s))\s*|\s+")
-_PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w(^'])|[<>≤∈]")
+_SEPARATOR = re.compile(r"(?:(?:[,;]|\.(?=\s))\s*|(?<=[\])0-9?])\s+)(?=[^\W\d]|[{∂∇])")
+_PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w^']| ?\()|[<>≤∈]")
 _LOOSE = re.compile(
     r":|\s(?:is|equals)\s|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
 )
@@ -33,7 +34,7 @@ class Clause:
     """As in `W ← …` or `W = W − …`."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8192)
 def value_of(text: str) -> Grid | Symbolic | Unreadable:
     try:
         return evaluate(text)
@@ -115,19 +116,14 @@ def _chains(
 
 def _next_name(part: str, head: str, names: Names) -> tuple[int, int] | None:
     """Where a value ends, and where the name of the next chain starts."""
-    cuts = [
-        c
-        for c in outside_brackets(_SEPARATOR, part)
-        if part[: c.start()].strip() and c.end() < len(part)
-    ]
-    for cut in reversed(cuts[-MOST_WORDS:]):
+    for cut in list(outside_brackets(_SEPARATOR, part))[-MOST_WORDS:]:
         value, rest = part[: cut.start()], part[cut.end() :].strip()
-        if not re.match(r"[^\W\d]|[{∂∇]", rest) or is_value(rest):
+        if not value.strip() or not (cut[0].strip() or is_value(value)) or is_value(rest):
             continue
         meanings = named(rest, names)[1]
         if cut[0].strip() and (meanings or spelling(rest)):
             return cut.span()
-        if meanings and is_value(value) and re.search(r"[\])0-9]$", value):
+        if meanings:
             steps = (names.derivation.step_of.get(m.quantity.name) for m in named(head, names)[1])
             factor = names.meanings(rest) and (
                 "{" in part
@@ -172,12 +168,10 @@ def _clause(line: int, head: str, parts: list[str], names: Names) -> Clause:
 
 def _without_prose(link: str, names: Names) -> str:
     link = re.sub(r"^(?:about|approximately|approx\.?|roughly)\s+", "", link).rstrip(",;:! \n")
-    for match in outside_brackets(_PROSE, link) if not is_value(link) else ():
+    for match in islice(outside_brackets(_PROSE, link), 0 if is_value(link) else MOST_WORDS):
         word, value = (match[1] or "").lower(), link[: match.start()].rstrip(",;:-( ")
-        after_sign = value[-1:] in "+*/·×⊙^"
-        if not (after_sign or word in grids.FUNCTIONS or is_function(word)) and (
-            word not in names.words or match[0][0] in ",;"
-        ):
+        known = word in grids.FUNCTIONS or is_function(word) or word in names.words
+        if (not known or match[0][0] in ",;") and is_value(value):
             link = value
             break
     return re.sub(r"(?<=[^0-9.])\.$|(?<=[0-9])\.$", "", link).strip()

@@ -51,7 +51,8 @@ class Explanation:
             values |= self.trace.operands(self.key, unit, right)
         values[self.key.name] = self.trace.result(self.key, unit, step)
         numbers = {name: centres(value) for name, value in values.items()}
-        return Cause(self.made.variant, step, self.key.step, self.hidden, numbers)
+        should = centres(self.trace.result(self.key, unit, right))
+        return Cause(self.made.variant, step, self.key.step, self.hidden, numbers, should)
 
 
 class Diagnosis:
@@ -61,7 +62,8 @@ class Diagnosis:
         self, claim: Claim, trace: Trace, earlier: Sequence[Claim], later: Sequence[Claim]
     ) -> None:
         self.claim, self.trace, self.course = claim, trace, trace.course
-        self.earlier, self.later = earlier[-WITNESSES:], later[:WITNESSES]
+        self.deadline = self.course.operations + limits.SEARCH - self.course.searched
+        self.earlier, self.later = earlier, later
         self.step = self.course.step(claim.key)
         self.wrong = list(claim.misfits(trace, self.step))
         behind = islice(trace.behind(claim.key), 20 * WITNESSES)
@@ -69,8 +71,9 @@ class Diagnosis:
 
     def explanations(self) -> list[Explanation]:
         """The best for each mistake, likeliest first."""
-        if not self.wrong:
+        if not self.wrong or self.course.operations > self.deadline:
             return []
+        self.earlier = [c for c in self.earlier if c.fits(self.trace, self.course.step(c.key))]
         found = self._search(self._rules(), RULE_CHANCE)
         if len(self.wrong) == 1:
             found += self._search(self._slips(self.claim.key, self.wrong), SLIP_CHANCE)
@@ -135,8 +138,9 @@ class Diagnosis:
         right, miss = claim.span(self.trace, self.step, index)[0], self._miss(index)
         fitting, rivals = [], set()
         for made in candidates:
-            if self.course.operations > limits.SEARCH:
+            if self.course.operations > self.deadline:
                 break
+            self.course.operations += 20
             fork = self.trace.fork(made)
             step = made.step(self.course, key) or self.step
             x = claim.span(fork, step, index)

@@ -22,6 +22,7 @@ class Cell(NamedTuple):
     written: Written | None = None
     """None for the result of arithmetic."""
     gap: str = ""
+    power_of_ten: bool = False
 
 
 Grid = list[list[Cell]]
@@ -108,13 +109,13 @@ def entrywise(name: str, *operands: Grid) -> Grid:
 
 def _whole(x: Grid) -> float | None:
     written = x[0][0].written if shape(x) == (1, 1) else None
-    return written.value if written and written.unit == 1 else None
+    return written.value if written and written.unit >= 1 else None
 
 
 def raised(base: Grid, exponent: Grid) -> Grid:
     value, power = entrywise("pow", base, exponent), _whole(exponent)
     if _whole(base) == 10 and power is not None and abs(power) < 300:
-        return [[value[0][0]._replace(written=Written(10.0**power, 10.0**power), gap="")]]
+        return [[Cell(value[0][0].span, Written(10.0**power, 10.0**power), power_of_ten=True)]]
     return value
 
 
@@ -126,38 +127,22 @@ def product(sign: str, a: Grid, b: Grid) -> Grid:
             value = [[Cell(value[0][0].span, Written.exact(value[0][0].span[0]))]]
         return value
     if shape(a) == shape(b) == (1, 1):
-        (cell,), x, y = entrywise("mul", a, b)[0], a[0][0].written, b[0][0].written
-        scientific = (
-            x
-            and y
-            and y.value == y.unit
-            and b[0][0].span[1] == b[0][0].span[2]
-            and y.unit not in (1, 0.1)
-        )
-        return [
-            [
-                Cell(
-                    cell.span,
-                    Written(x.value * y.value, x.unit * y.unit) if x and y and scientific else None,
-                )
-            ]
-        ]
-    if (
-        sign in ("⊙", ".*")
-        or (1, 1) in (shape(a), shape(b))
-        or (sign == "*" and shape(a) == shape(b))
-    ):
+        span, x, y = entrywise("mul", a, b)[0][0].span, a[0][0].written, b[0][0]
+        if x and y.power_of_ten:
+            return [[Cell(span, Written(span[0], x.unit * y.span[0]))]]
+        return [[Cell(span)]]
+    alike = shape(a) == shape(b) and (sign == "*" or shape(a)[1] == 1)
+    if alike or sign in ("⊙", ".*") or (1, 1) in (shape(a), shape(b)):
         return entrywise("mul", a, b)
-    if len(a[0]) != len(b):
-        if shape(a) == shape(b) and len(a[0]) == 1:
-            return entrywise("mul", a, b)
-        a, b = (
-            (a, transposed(b))
-            if len(b) == 1 and len(b[0]) == len(a[0])
-            else (transposed(a), b)
-            if len(a) == 1
-            else (a, b)
-        )
+    return _matrix_product(a, b)
+
+
+def _matrix_product(a: Grid, b: Grid) -> Grid:
+    """A flat list is a column where that fits."""
+    if shape(b) == (1, len(a[0])):
+        b = transposed(b)
+    elif len(a) == len(b) == 1:
+        a = transposed(a)
     if len(a[0]) != len(b):
         raise Unreadable("the shapes in its arithmetic do not fit together")
     if len(a) * len(b) * len(b[0]) > limits.ENTRIES:

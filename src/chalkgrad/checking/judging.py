@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Derivation
@@ -17,24 +19,34 @@ from chalkgrad.checking.trace import Course, Key, Trace, centres, span_at
 from chalkgrad.checking.variants import Variant
 from chalkgrad.problem.problem import Problem
 
+MOST_SHORTENINGS = 8
+
 TOO_COARSE = "It has too few digits to tell. Keep at least two decimal places."
 NOT_EVALUATED = "The arithmetic is right so far. Work it out to a number."
 WIDE_OPEN = "An earlier value was rounded too far to tell. Keep more digits."
+TOO_LARGE = "The work is too large to try every cause for each wrong value."
 FROM_COARSE = "It follows from an earlier value that has too few digits."
 
 
-def judge(
-    problem: Problem, answers: Iterable[Answer], *, places: int = 0, causes: bool = True
-) -> Judgement:
-    """With `places`, a rounded value of fewer decimal places is unfinished.
+class _Ruling(NamedTuple):
+    verdict: Verdict
+    account: Trace
+    """That from which the answer follows; for a wrong one, that from which it should have."""
+    note: str = ""
+    explanations: Sequence[Explanation] = ()
 
-    Without `causes`, no mistake is looked for, which is quicker.
-    """
-    course = Course(problem)
-    ordered = _in_order(course, answers)
-    if ordered:
-        course.refuse_too_much(ordered[-1].step)
-    return _Judge(course, ordered, places, causes).judgement()
+
+def judge(problem: Problem, answers: Iterable[Answer], *, places: int = 0) -> Judgement:
+    """With `places`, a rounded value of fewer decimal places is unfinished."""
+    judge = _Judge(problem, answers, places, causes=True)
+    findings = tuple(judge.findings())
+    spent = judge.course.searched > limits.SEARCH
+    return Judgement(findings, (TOO_LARGE,) * spent)
+
+
+def verdicts(problem: Problem, answers: Iterable[Answer]) -> Iterator[Finding]:
+    """One finding after another, with no search for causes: for comparing readings."""
+    return _Judge(problem, answers, 0, causes=False).findings()
 
 
 def _in_order(course: Course, answers: Iterable[Answer]) -> list[Answer]:
@@ -53,7 +65,7 @@ def _as_new_value(answer: Answer, trace: Trace) -> Answer:
     """A change is judged by the new value that it gives."""
     if not answer.change:
         return answer
-    old = trace.value(Key(answer.step, False, answer.quantity.base.name), 1e-12)
+    old = trace.value(Key(answer.step, False, answer.quantity.base.name), 0)
     entries = {
         at: Written(span_at(old, at)[0] + x.value, x.unit) for at, x in answer.entries.items()
     }
@@ -67,10 +79,14 @@ class _Judge:
     mistakes that were found in unwritten steps.
     """
 
-    def __init__(self, course: Course, answers: list[Answer], places: int, causes: bool) -> None:
-        self.course, self.places, self.causes = course, places, causes
-        self.key, self.given = Trace(course), answers
-        answers = [_as_new_value(answer, self.key) for answer in answers]
+    def __init__(
+        self, problem: Problem, written: Iterable[Answer], places: int, causes: bool
+    ) -> None:
+        self.course = course = Course(problem)
+        self.places, self.causes = places, causes
+        self.key, self.given = Trace(course, exact=True), _in_order(course, written)
+        course.refuse_too_much(max((answer.step for answer in self.given), default=0))
+        answers = [_as_new_value(answer, self.key) for answer in self.given]
         groups: dict[Key, list[Answer]] = defaultdict(list)
         for answer in answers:
             groups[Key.of(answer)].append(answer)
@@ -82,121 +98,113 @@ class _Judge:
         self.fine_sheet = any(unit <= COARSEST * 1.01 for unit in finest.values())
         self.sound = self.literal = self.own = Trace(course, pending=groups)
         self.followed: list[Claim] = []
-        self.seen: dict[tuple[object, ...], Finding] = {}
         self.mistaken = False
+        self._true: dict[Key, Array] = {}
 
-    def judgement(self) -> Judgement:
-        findings = []
+    def findings(self) -> Iterator[Finding]:
+        seen: dict[tuple[object, ...], Finding] = {}
         for k, claim in enumerate(self.claims):
             claim = replace(claim, answer=(answer := _as_new_value(self.given[k], self.own)))
             same = claim.key, answer.evaluated, answer.shape, answer.change, *answer.entries.items()
-            if first := self.seen.get(same):
+            if first := seen.get(same):
                 verdict = "carried" if first.verdict == "wrong" else first.verdict
-                findings.append(replace(first, answer=answer, verdict=verdict, causes=()))
+                yield replace(first, answer=answer, verdict=verdict, causes=())
             else:
-                findings.append(self._finding(claim, self.claims[k + 1 : k + 1 + WITNESSES]))
-                self.seen[same] = findings[-1]
-        spent = self.course.operations > limits.SEARCH and self.mistaken and self.causes
-        remarks = ("The work is too large to try every cause for each wrong value.",) * spent
-        return Judgement(tuple(findings), remarks)
+                later = [c for c in self.claims[k + 1 : k + 1 + WITNESSES] if c.answer.entries]
+                yield seen.setdefault(same, self._finding(claim, later))
+
+    def true(self, key: Key) -> Array:
+        if key not in self._true:
+            self._true[key] = centres(self.key.result(key, 0, self.course.step(key)))
+        return self._true[key]
 
     def _finding(self, claim: Claim, later: Sequence[Claim]) -> Finding:
         answer, key, step, own = claim.answer, claim.key, self.course.step(claim.key), self.own
-        unit = min(claim.finest, COARSEST)
-        operands = own.operands(key, unit, step) if step else {}
-        finding = Finding(
-            answer,
-            "unfinished",
-            centres(self.key.result(key, 1e-12, step)),
-            centres(own.result(key, unit, step)),
-            {name: centres(value) for name, value in operands.items()},
-        )
+        finding = Finding(answer, "unfinished", self.true(key), self.true(key), {})
         if not answer.entries:
             return replace(finding, note="It is left open.")
-        verdict, note, account, found = self._verdict(claim, [c for c in later if c.answer.entries])
+        ruling, unit = self._ruling(claim, later), min(claim.finest, COARSEST)
+        verdict, note = ruling.verdict, ruling.note
+        if verdict != "right":
+            finding = replace(finding, expected=centres(own.result(key, unit, step)))
         if verdict == "wrong":
+            operands = own.operands(key, unit, step) if step else {}
+            causes = tuple(explanation.cause(unit) for explanation in ruling.explanations)
+            if not step and not self.course.inherited(key):
+                causes = (self._named("miscopied-given", key),)
+            values = {name: centres(value) for name, value in operands.items()}
             wrong_at = tuple(claim.misfits(own, step))
-            causes = tuple(e.cause(unit) for e in found) or self._copying(claim, finding.expected)
-            finding = replace(finding, wrong_at=wrong_at, causes=causes)
-        elif verdict == "right" and answer.shape != "right" and answer.quantity.kind == "gradient":
-            verdict, finding = "wrong", replace(finding, causes=self._misshapen(claim, finding))
+            finding = replace(finding, values=values, wrong_at=wrong_at, causes=causes)
+        elif answer.shape != "right" and answer.quantity.kind == "gradient":
+            named = (self._named("transposed-gradient", key),) * (answer.shape == "transposed")
+            verdict, finding = "wrong", replace(finding, causes=named)
         elif verdict != "unfinished" and not answer.evaluated:
             verdict, note = "unfinished", NOT_EVALUATED
         elif verdict != "unfinished" and self._too_short(answer, finding.expected, finding.true):
             verdict, note = "unfinished", f"Keep at least {self.places} decimal places."
-        self._go_on(claim, verdict, note, account, found)
+        self._go_on(claim, ruling)
         return replace(finding, verdict=verdict, note=note)
 
-    def _verdict(
-        self, claim: Claim, later: Sequence[Claim]
-    ) -> tuple[Verdict, str, Trace, list[Explanation]]:
-        """The verdict, a note, the account under which the answer follows, and its causes."""
+    def _ruling(self, claim: Claim, later: Sequence[Claim]) -> _Ruling:
         step = self.course.step(claim.key)
+        if claim.fits(self.key, step):
+            return _Ruling("right", self.key)
         accounts = list(dict.fromkeys([self.sound, self.own, self.literal]))
-
-        def follows(
-            account: Trace, fork: Trace | None = None
-        ) -> tuple[Verdict, str, Trace, list[Explanation]]:
-            if account is self.sound:
-                return "right", "", fork or account, []
-            return (
-                ("carried", "", fork or account, [])
-                if self.mistaken
-                else ("unfinished", FROM_COARSE, fork or account, [])
-            )
-
         fitting = [account for account in accounts if claim.fits(account, step)]
         for account in fitting:
             if not claim.is_vague(account, step):
-                return follows(account)
+                return self._follows(account)
         if fitting:
-            return "unfinished", WIDE_OPEN, fitting[-1], []
+            return _Ruling("unfinished", fitting[-1], WIDE_OPEN)
+        started = self.course.operations
+        try:
+            return self._misfit(claim, later, accounts)
+        finally:
+            self.course.searched += self.course.operations - started
 
+    def _follows(self, account: Trace, fork: Trace | None = None) -> _Ruling:
+        if account is self.sound or self.mistaken:
+            return _Ruling("right" if account is self.sound else "carried", fork or account)
+        return _Ruling("unfinished", fork or account, FROM_COARSE)
+
+    def _misfit(self, claim: Claim, later: Sequence[Claim], accounts: list[Trace]) -> _Ruling:
+        """It is written too short, or rounded more than it shows, or wrong."""
+        step = self.course.step(claim.key)
         diagnosis = Diagnosis(claim, self.own, self.followed[-WITNESSES:], later)
         found = diagnosis.explanations() if self.causes else []
         rules = [e for e in found if e.made.variant.index is None]
         for account in accounts:
-            shortness = claim.coarse_entries(account, step)
-            if shortness == "wrong":
+            if (shortness := claim.coarse_entries(account, step)) == "wrong":
                 continue
             nonzero = any(x.value for x in claim.answer.entries.values())
             if rules and (self.fine_sheet or (shortness == "coarse" and nonzero)):
-                return "wrong", "", self.own, rules
-            return (
-                follows(account)
-                if shortness == "close"
-                else ("unfinished", TOO_COARSE, account, [])
-            )
-
-        for account in accounts if self.course.operations < 2 * limits.SEARCH else ():
-            for fork in islice(shortenings(claim, account, step), 8):
+                return _Ruling("wrong", self.own, explanations=rules)
+            coarse = _Ruling("unfinished", account, TOO_COARSE)
+            return self._follows(account) if shortness == "close" else coarse
+        for account in accounts:
+            if self.course.searched > 2 * limits.SEARCH:  # no search is left to tell
+                if claim.fits(account, step, COARSEST):
+                    return _Ruling("unfinished", account, TOO_LARGE)
+                continue
+            for fork in islice(shortenings(claim, account, step), MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
-                    return follows(account, fork)
-            if not found and claim.fits(account, step, self._coarsest_seen()):
-                return follows(account)
-        return "wrong", "", self.own, found
+                    return self._follows(account, fork)
+            if not found and claim.fits(account, step, self._coarsest_seen):
+                return self._follows(account)
+        return _Ruling("wrong", self.own, explanations=found)
 
+    @cached_property
     def _coarsest_seen(self) -> float:
         """The coarsest unit to which the learner is seen to round anything."""
-        if self._coarsest is None:
-            self._coarsest = max(
-                (
-                    claim.finest
-                    for claim in self.claims
-                    if claim.finest <= COARSEST * 1.01
-                    and claim.answer.evaluated
-                    and self._is_rounded(claim)
-                ),
-                default=0.0,
+        units = [0.0]
+        for claim in self.claims:
+            true, answer = self.true(claim.key), claim.answer
+            miss = max(
+                (abs(x.value - float(true[at])) for at, x in answer.entries.items()), default=0
             )
-        return self._coarsest
-
-    _coarsest: float | None = None
-
-    def _is_rounded(self, claim: Claim) -> bool:
-        true = centres(self.key.result(claim.key, 1e-12, self.course.step(claim.key)))
-        misses = [abs(x.value - float(true[at])) for at, x in claim.answer.entries.items()]
-        return claim.finest / 20 < max(misses, default=0) < 5 * claim.finest
+            if answer.evaluated and claim.finest / 20 < miss < 5 * claim.finest < 6 * COARSEST:
+                units.append(claim.finest)
+        return max(units)
 
     def _too_short(self, answer: Answer, *values: Array) -> bool:
         unit = 10.0**-self.places
@@ -205,44 +213,22 @@ class _Judge:
             for at, x in answer.entries.items()
         )
 
-    def _go_on(
-        self, claim: Claim, verdict: Verdict, note: str, account: Trace, found: list[Explanation]
-    ) -> None:
+    def _go_on(self, claim: Claim, ruling: _Ruling) -> None:
         """Later answers are recomputed from this one."""
-        key, step = claim.key, self.course.step(claim.key)
-        sound = verdict == "right" or (note == NOT_EVALUATED and account is self.sound)
-        entries = (
-            claim.carried_on(found[0].trace, found[0].trace.step(key))
-            if found
-            else claim.carried_on(account, step)
-        )
+        key, step, sound = claim.key, self.course.step(claim.key), ruling.verdict == "right"
+        best = next(iter(ruling.explanations), None)
+        account = best.trace if best else ruling.account
+        entries = claim.carried_on(account, account.step(key) if best else step)
         if not sound and self.literal is self.sound:
             self.literal = self.own = self.sound.copy()
-        if found and (
-            found[0].hidden
-            or not self.own.is_written(key)
-            and len(claim.answer.entries) < math.prod(claim.answer.quantity.shape)
-        ):
-            self.own = self.own.copy(found[0].made)
+        if best and (best.hidden or len(entries) < math.prod(claim.answer.quantity.shape)):
+            self.own = self.own.copy(best.made)
         for trace in {self.literal, self.own, *([self.sound] if sound else [])}:
             trace.record(key, entries)
-        self.mistaken |= verdict == "wrong"
-        if verdict != "wrong" and claim.fits(self.own, step):
+        self.mistaken |= ruling.verdict == "wrong"
+        if ruling.verdict != "wrong":
             self.followed.append(claim)
 
-    def _copying(self, claim: Claim, expected: Array) -> tuple[Cause, ...]:
-        """A wrong value that no step computes was miscopied."""
-        if self.course.step(claim.key) or self.course.inherited(claim.key):
-            return ()
-        return (self._named("miscopied-given", claim),)
-
-    def _misshapen(self, claim: Claim, finding: Finding) -> tuple[Cause, ...]:
-        return (
-            (self._named("transposed-gradient", claim),)
-            if claim.answer.shape == "transposed"
-            else ()
-        )
-
-    def _named(self, mistake: str, claim: Claim) -> Cause:
-        variant = Variant(MISTAKES[mistake], self.course.derivation(claim.key.step), {})
-        return Cause(variant, None, claim.key.step, False, {})
+    def _named(self, mistake: str, key: Key) -> Cause:
+        variant = Variant(MISTAKES[mistake], self.course.derivation(key.step), {})
+        return Cause(variant, None, key.step, False, {})

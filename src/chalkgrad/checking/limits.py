@@ -15,7 +15,7 @@ STEPS = 1_000
 WORK = 200_000
 """Multiplications by a weight in one forward pass of all those updates together."""
 
-SEARCH = 1_500_000
+SEARCH = 400_000
 """Operations spent on the causes of one sheet's wrong values. Past it, values are still judged."""
 
 MACROS = 200
@@ -29,3 +29,6 @@ MACRO_DEPTH = 4
 
 NAME = 200
 """Characters in the name of a quantity."""
+
+CODE_SEARCH = 20_000_000
+"""Numbers computed in the search for the cause of one wrong array that a function returns."""

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from chalkgrad.calculus.activations import ACTIVATIONS
 from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
+from chalkgrad.calculus.optimizers import STEP_COUNT
 from chalkgrad.checking import limits
 from chalkgrad.checking.latex import plain_text
 from chalkgrad.problem.problem import Problem
@@ -103,7 +104,7 @@ class Names:
         self._rows: dict[str, list[_Row]] = defaultdict(list)
         self._known: dict[str, tuple[Meaning, ...]] = {}
         self._about: dict[tuple[str, str], list[Quantity]] = defaultdict(list)
-        quantities = list(self.derivation.quantities.values())
+        quantities = [q for q in self.derivation.quantities.values() if q != STEP_COUNT]
         for q in quantities:
             if q.of:
                 self._about[q.of.name, q.kind].append(q)
@@ -149,6 +150,7 @@ class Names:
         steps = self.derivation.steps
         names = {x.name for s in steps for x in walk(s.expression) if isinstance(x, Const)}
         names = {self.problem.symbols.get(name, name) for name in names - {"", "1/m"}} | {"m"}
+        names |= {"t"} if STEP_COUNT in self.derivation.givens else set()
         return {s for name in names if (s := spelling(plain_text(plain(spelled(name).node))))}
 
     def _stem(self, q: Quantity) -> str:

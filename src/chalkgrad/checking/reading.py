@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking import grids, limits
 from chalkgrad.checking.answers import Answer, Sheet, Unread
-from chalkgrad.checking.clauses import Clause, clauses, is_value, value_of
+from chalkgrad.checking.clauses import Clause, clauses, is_value, named, value_of
 from chalkgrad.checking.grids import Symbolic, Unreadable
 from chalkgrad.checking.names import Meaning, Names, is_function, spelling
-from chalkgrad.checking.notes import Marker, statements
+from chalkgrad.checking.notes import Marker, Statement, statements
 from chalkgrad.checking.placing import answer_from, entry_name, label_of
 from chalkgrad.checking.trace import Course, Key, Trace, span_at
 from chalkgrad.errors import InputError, suggestion
@@ -36,39 +36,49 @@ def readings(problem: Problem, text: str, *, typed: bool = False) -> Iterator[Sh
     """Each way of reading the notes that makes as much of them as any, the likeliest first."""
     if len(text) > limits.WORK_BYTES:
         raise InputError(f"the work is longer than the limit of {limits.WORK_BYTES:,} characters.")
-    found, own = statements(text), notation_of(problem)
+    key = Trace(Course(problem), exact=True)
+    for parsed in _in_likely_notations(problem, statements(text), typed):
+        for updates in _numberings(parsed.items, parsed.names):
+            yield _Reader(parsed.names, key, typed).sheet(parsed.items, updates)
 
-    def in_notation(name: str) -> tuple[Names, Items, int]:
-        names = Names(problem, NOTATIONS[name])
-        items = list(clauses(found, names))
-        return (
-            names,
-            items,
-            sum(isinstance(c, Clause) and not c.meanings and _is_claim(c, names) for c in items),
-        )
 
-    first = in_notation("default" if typed else own.name)
-    tried: Iterator[tuple[Names, Items, int]] | list[tuple[Names, Items, int]]
+class _Parsed:
+    def __init__(self, found: Sequence[Statement | Marker], names: Names) -> None:
+        self.names, self.items = names, list(clauses(found, names))
+        strange = (c for c in self.items if isinstance(c, Clause) and not c.meanings)
+        self.unknown = {clause.label for clause in strange if _is_claim(clause, names)}
+
+
+def _in_likely_notations(
+    problem: Problem, found: Sequence[Statement | Marker], typed: bool
+) -> Iterator[_Parsed]:
+    """The problem's own notation, unless another knows more of the names."""
+    own = NOTATIONS["default"] if typed else notation_of(problem)
+    first = _Parsed(found, Names(problem, own))
     if typed or not problem.network:
-        tried = [first]
-    elif first[2]:
-        tried = [first, *(in_notation(name) for name in NOTATIONS if name != own.name)]
-        fewest = min(unknown for *_, unknown in tried)
-        tried = [t for t in tried if t[2] == fewest]
-        tried = (
-            [first]
-            if fewest == first[2]
-            else [t for t in tried if not t[0].notation.negated] or tried
-        )
-    else:
-        others = ["default"] * (own.name != "default") + ["ng"] * (
-            problem.batched and own.name != "ng"
-        )
-        tried = (t for name in ["", *others] if not (t := in_notation(name) if name else first)[2])
-    key = Trace(Course(problem))
-    for names, items, _ in tried:
-        for updates in _numberings(items, names):
-            yield _Reader(names, key, typed).sheet(items, updates)
+        yield first
+        return
+    others = [notation for notation in NOTATIONS.values() if notation is not own]
+    if first.unknown:
+        tables = [Names(problem, notation) for notation in others]
+        known = [sum(bool(named(label, names)[1]) for label in first.unknown) for names in tables]
+        best = [
+            _Parsed(found, names)
+            for names, k in zip(tables, known, strict=True)
+            if k == max(known) > 0
+        ]
+        fewest = min(len(parsed.unknown) for parsed in [first, *best])
+        if fewest < len(first.unknown):
+            best = [parsed for parsed in best if len(parsed.unknown) == fewest]
+            # A δ of the opposite sign is assumed only on the evidence of the other names.
+            yield from [parsed for parsed in best if not parsed.names.notation.negated] or best
+            return
+    yield first
+    for notation in others:
+        if notation.name == "default" or (notation.mean_last and problem.batched):
+            parsed = _Parsed(found, Names(problem, notation))
+            if len(parsed.unknown) <= len(first.unknown):
+                yield parsed
 
 
 def _is_claim(clause: Clause, names: Names) -> bool:
@@ -258,7 +268,7 @@ class _Reader:
         """Whether it is the right value, give or take some rounding."""
         key = Key.of(answer)
         self.key.course.refuse_too_much(answer.step)
-        true = self.key.result(key, 1e-12, self.key.course.step(key))
+        true = self.key.result(key, 0, self.key.course.step(key))
         return all(
             math.isclose(x.value, span_at(true, at)[0], abs_tol=3 * min(x.unit, 0.01))
             for at, x in answer.entries.items()

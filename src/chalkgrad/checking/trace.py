@@ -44,6 +44,8 @@ class Course:
         self._givens: dict[int, dict[str, Array]] = {}
         self.operations = 0
         """Entries computed so far, by every trace."""
+        self.searched = 0
+        """Those of them that were spent on answers that do not fit."""
 
     def derivation(self, step: int) -> Derivation:
         if step not in self._derivations:
@@ -144,6 +146,8 @@ class Trace:
     made: tuple[Made, ...] = ()
     shortened: Shortened | None = None
     parent: "Trace | None" = None
+    exact: bool = False
+    """Nothing is rounded: this is the key."""
     _values: dict[Key, dict[float, Array]] = field(default_factory=lambda: defaultdict(dict))
     _results: dict[tuple[Step, Key, float], Array] = field(default_factory=dict)
 
@@ -169,6 +173,7 @@ class Trace:
 
     def result(self, key: Key, unit: float, step: Step | None) -> Array:
         """What a step comes to, for someone who keeps `unit` in what they do not write."""
+        unit = 0 if self.exact else unit
         if step is None:
             source = self.course.inherited(key)
             return self.value(source, unit) if source else self.course.given(key)
@@ -189,6 +194,7 @@ class Trace:
         stack = [key]
         while stack:
             top = stack[-1]
+            self.course.operations += 1
             if unit in self._values[top]:
                 stack.pop()
             elif missing := [k for k in self.sources(top) if unit not in self._values[k]]:
@@ -238,29 +244,18 @@ class Trace:
         return value
 
     def _rounding(self, step: Step | None, unit: float) -> Rounding:
+        if not unit:
+            return spans.unrounded
         # An optimiser divides by its small moments, so nobody rounds them to 0.
-        small = (
-            step
-            and step.phase == "update"
-            and any(q.stem for q in (step.target, step.target.of or step.target) if q.of)
-        )
-        return spans.to_digits(unit) if small else spans.to_unit(unit)
+        moment = step and step.phase == "update" and step.rule not in ("update", "frozen")
+        return spans.to_digits(unit) if moment else spans.to_unit(unit)
 
     def _used(self, key: Key, unit: float) -> Array:
         step, parent, written = self.step(key), self.parent, self.written.get(key, {})
         whole = self.is_written(key)
         shortened = self.shortened if self.shortened and key in self.shortened.keys else None
-        if parent and not shortened:
-            same = whole or (
-                step is parent.step(key)
-                and (
-                    step is None
-                    and not self.course.inherited(key)
-                    or self.result(key, unit, step) is parent.result(key, unit, step)
-                )
-            )
-            if same:
-                return parent.value(key, unit)
+        if parent and not shortened and (whole or self._same_as(parent, key, unit)):
+            return parent.value(key, unit)
         shape = self.course.quantity(key).shape if whole else (0, 0)
         value = Array.full(shape, 0.0) if whole else self.result(key, unit, step)
         entries: list[Any] = list(value.entries)
@@ -283,6 +278,13 @@ class Trace:
         else:
             entries = list(map(rounding, entries))
         return Array(value.shape, tuple(entries))
+
+    def _same_as(self, parent: "Trace", key: Key, unit: float) -> bool:
+        step = self.step(key)
+        if step is not parent.step(key):
+            return False
+        given = step is None and not self.course.inherited(key)
+        return given or self.result(key, unit, step) is parent.result(key, unit, step)
 
     def _held(self, x: Span, unit: float, key: Key) -> Span:
         """Spans grow with each update, much faster than real errors do."""

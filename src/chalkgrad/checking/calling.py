@@ -1,0 +1,186 @@
+"""Calling a learner's function, and reading what it returns."""
+
+import contextlib
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.calculus.evaluate import Values
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.checking.latex import plain_text
+from chalkgrad.checking.names import Names
+from chalkgrad.errors import InputError, counted, suggestion
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.notation import NOTATIONS
+
+Function = Callable[..., Any]
+_BUNDLES = ("params", "parameters", "weights", "biases")
+
+
+class TheirError(Exception):
+    """The learner's code raised an exception, or returned what cannot be read."""
+
+    def __init__(self, message: str, trace: str = "") -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+@contextlib.contextmanager
+def _theirs() -> Iterator[None]:
+    """What their code prints goes to standard error, so that the report stays whole."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except (Exception, SystemExit) as error:
+        report = traceback.TracebackException.from_exception(error)
+        report.stack[:] = [
+            frame for frame in report.stack if frame.filename not in (__file__, contextlib.__file__)
+        ]
+        raise TheirError(
+            f"Your code raised {type(error).__name__}.", "".join(report.format())
+        ) from None
+
+
+def function_in(path: Path, name: str | None) -> Function:
+    """Run a file, and take a function from it. Without a name, the file's only one or `gradients`."""
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}.") from None
+    module = sys.modules["learner"] = ModuleType("learner")
+    module.__file__ = str(path)
+    sys.path.insert(0, str(path.absolute().parent))  # for the modules beside it
+    with _theirs():
+        exec(compile(source, str(path), "exec"), vars(module))
+    own = [
+        k for k, f in vars(module).items() if inspect.isfunction(f) and f.__module__ == "learner"
+    ]
+    name = name or (own[0] if len(own) == 1 else "gradients")
+    if not callable(function := vars(module).get(name)):
+        known = suggestion(name, own) if own else "--template writes one."
+        raise InputError(f'{path}: there is no function "{name}". {known}')
+    return function  # type: ignore[no-any-return]
+
+
+def arguments(problem: Problem) -> list[Quantity]:
+    """What the documented function takes, in order."""
+    data = [
+        q
+        for q in problem.derivation().givens
+        if q.kind in ("input", "target") or q.stem == "upstream"
+    ]
+    return [*data, *problem.parameters]
+
+
+def wanted(problem: Problem) -> list[Quantity]:
+    """What it returns the gradients of."""
+    return list(problem.parameters) or arguments(problem)
+
+
+class Caller:
+    """Each argument is passed by its name: `x`, `y`, `W1`, `learning_rate`, or `params` for a dict."""
+
+    def __init__(self, function: Function, problem: Problem) -> None:
+        self.function, self.problem = function, problem
+        self.names, self.derivation = Names(problem, NOTATIONS["default"]), problem.derivation()
+        try:
+            self.parameters = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):
+            raise InputError(f"{function!r} is not a Python function.") from None
+        for p in self.parameters:
+            needed = p.default is p.empty and p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
+            if needed and not self._given(p.name) and p.name not in _BUNDLES:
+                known = ", ".join(q.name for q in arguments(problem))
+                raise InputError(
+                    f'the function takes "{p.name}", which the problem does not give. Name its '
+                    f"arguments {known}; params stands for all the parameters, as a dict."
+                )
+
+    def _given(self, name: str) -> Quantity | None:
+        whole = (m.quantity for m in self.names.meanings(name) if not m.place)
+        return next((q for q in whole if q in self.derivation.givens), None)
+
+    def __call__(self, givens: Values) -> dict[Quantity, Any]:
+        """The arrays returned. Under a parameter stands either its gradient or its new value."""
+        known = [q for q in self.derivation.givens if q.name in givens]
+        arrays = {q: np.array(self.problem.as_typed(q, givens[q.name]), dtype=float) for q in known}
+        named = {q.name: arrays[q] for q in self.problem.parameters}
+        bundles = {
+            "params": named,
+            "parameters": named,
+            "weights": [arrays[q] for q in self.problem.parameters if q.rank == 2],
+            "biases": [arrays[q] for q in self.problem.parameters if q.rank < 2],
+        }
+        positional, keywords = [], dict[str, Any]()
+        for p in self.parameters:
+            q = self._given(p.name)
+            if p.kind is p.VAR_KEYWORD:
+                keywords = {q.name: arrays[q] for q in arguments(self.problem)} | keywords
+            elif p.kind is p.VAR_POSITIONAL:
+                positional += (
+                    [] if self.parameters[1:] else [arrays[q] for q in arguments(self.problem)]
+                )
+            elif p.kind is p.POSITIONAL_ONLY or q or p.name in bundles:
+                value = arrays[q] if q else bundles.get(p.name, p.default)
+                if p.kind is p.POSITIONAL_ONLY:
+                    positional.append(value)
+                else:
+                    keywords[p.name] = value
+        with _theirs():
+            result = self.function(*positional, **keywords)
+        if result is None:  # it may have updated its arguments in place
+            result = named
+            if all(
+                np.array_equal(named[q.name], self.problem.as_typed(q, givens[q.name]))
+                for q in self.problem.parameters
+            ):
+                raise TheirError("Your function returned nothing. Return the gradients.")
+        return {q: _array(q, value) for q, value in self._named(result)}
+
+    def _named(self, result: Any) -> Iterator[tuple[Quantity, Any]]:
+        order = wanted(self.problem)
+        if isinstance(result, list | tuple):
+            tables = [part for part in result if isinstance(part, Mapping)]
+            result = tables[0] if len(tables) == 1 else result  # (loss, gradients)
+        if isinstance(result, Mapping):
+            for name, value in result.items():
+                found = [
+                    m.quantity
+                    for m in self.names.meanings(plain_text(str(name)))
+                    if not (m.place or m.change or m.after)
+                ]
+                if not found:
+                    known = suggestion(str(name), [q.name for q in order])
+                    raise TheirError(
+                        f'Your function returned "{name}", which the problem does not have. {known}'
+                    )
+                yield found[0], value
+            return
+        parts = list(result) if isinstance(result, list | tuple) else [result]
+        if len(parts) != len(order) and all(isinstance(part, list | tuple) for part in parts):
+            by_kind = sorted(order, key=lambda q: -q.rank)  # ([dW1, dW2], [db1, db2])
+            parts = [array for part in parts for array in part]
+            order = by_kind if [np.ndim(p) for p in parts] == [q.rank for q in by_kind] else order
+        if len(parts) != len(order):
+            raise TheirError(
+                f"Your function returned {counted(len(parts), 'value')}. Return a dict, or a list "
+                f"in the order {', '.join(q.name for q in order)}."
+            )
+        yield from zip(order, parts, strict=True)
+
+
+def _array(q: Quantity, value: Any) -> Any:
+    try:
+        if value is None or value is Ellipsis:
+            raise TypeError
+        return np.array(value.detach() if hasattr(value, "detach") else value, dtype=float)
+    except (TypeError, ValueError):
+        raise TheirError(
+            f"What your function returned for {q.name} is not an array of numbers."
+        ) from None

@@ -1,0 +1,139 @@
+"""The report on a learner's function, and a function to start from."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from chalkgrad.calculus.expressions import Quantity, is_op, walk
+from chalkgrad.checking.calling import arguments, wanted
+from chalkgrad.checking.code import CodeJudgement, Returned
+from chalkgrad.checking.placing import entry_name
+from chalkgrad.checking.variants import Variant
+from chalkgrad.documents.model import Block, Card, Document, Paragraph, Section, Table
+from chalkgrad.documents.setup import subtitle
+from chalkgrad.errors import counted
+from chalkgrad.problem.problem import Problem
+from chalkgrad.typeset.chains import Writer, chain
+from chalkgrad.typeset.notation import NOTATIONS
+from chalkgrad.typeset.numerals import Numerals
+from chalkgrad.typeset.symbols import Symbols
+from chalkgrad.typeset.view import View
+
+
+def starter(problem: Problem) -> str:
+    """A Python file with the documented signature."""
+
+    def shape(q: Quantity) -> tuple[int, ...]:
+        return (q.shape[::-1] if problem.transposed(q) else q.shape)[2 - q.rank :]
+
+    given = arguments(problem)
+    return Template(
+        Path(__file__).with_name("starter.py.txt").read_text(encoding="utf-8")
+    ).substitute(
+        about=subtitle(problem),
+        arguments=", ".join(q.name for q in given),
+        shapes="\n".join(f"    {q.name}: {shape(q)}" for q in given),
+        body="\n".join(f"    d{q.name} = np.zeros_like({q.name})" for q in wanted(problem)),
+        result=", ".join(f'"d{q.name}": d{q.name}' for q in wanted(problem)),
+    )
+
+
+def layer_of(returned: Returned) -> int | None:
+    """Where the mistake is made, which may be above the array that shows it."""
+    return _place(returned).base.layer
+
+
+def _place(returned: Returned) -> Quantity:
+    if not returned.causes or returned.quantity.name in returned.causes[0].changes:
+        return returned.quantity
+    return returned.causes[0].place.target
+
+
+def message(returned: Returned) -> str:
+    if returned.causes:
+        return returned.causes[0].mistake.message
+    return returned.shape or {
+        "wrong": "No known mistake gives these values.",
+        "carried": "It follows from an earlier mistake.",
+        "unfinished": "It was not returned.",
+    }.get(returned.verdict, "")
+
+
+def entry(returned: Returned) -> dict[str, Any]:
+    transposed = returned.shape.endswith("transposed.") and returned.quantity.kind == "gradient"
+    return {
+        "name": returned.quantity.name,
+        "layer": layer_of(returned),
+        "verdict": returned.verdict,
+        "mistakes": [v.mistake.id for v in returned.causes] or ["transposed-gradient"] * transposed,
+        "message": message(returned),
+    }
+
+
+def document(problem: Problem, judgement: CodeJudgement) -> Document:
+    if judgement.error:
+        return Document(str(judgement.error), "", "", ())
+    calls = (
+        f"Called on the problem and on {counted(judgement.calls - 1, 'probe')} of the same shape"
+    )
+    cards, first = [], judgement.first_wrong
+    if first:
+        layer = layer_of(first)
+        title = f"First wrong: {first.quantity.name}" + f", in layer {layer}" * bool(layer)
+        cards.append(Card(("The cause",), (message(first),), tuple(_cause(problem, first))))
+    elif not judgement.ok:
+        title = "Not every gradient was returned"
+    elif any(r.quantity.kind == "updated" for r in judgement.returned):
+        title = "The new weights are right"
+        cards.append(_elsewhere("the learning rate or the initialisation"))
+    else:
+        title = "The gradients are right"
+        cards.append(_elsewhere("the update, the learning rate or the initialisation"))
+    rows = tuple(((r.quantity.name,), (r.verdict,)) for r in judgement.returned)
+    notes = [
+        f"{r.quantity.name}: {message(r)}"
+        for r in judgement.returned
+        if r is not first and r.verdict in ("wrong", "unfinished")
+    ]
+    blocks = (
+        Table((("Array",), ("Verdict",)), rows),
+        *(Paragraph((text,)) for text in (*notes, *judgement.remarks)),
+    )
+    cards.append(Card(("Every array",), (), blocks))
+    return Document(title, calls, "", (Section("Your function", "backward", tuple(cards)),))
+
+
+def _elsewhere(suspects: str) -> Card:
+    return Card(("If it does not learn",), (f"The fault then lies in {suspects}.",), ())
+
+
+def _cause(problem: Problem, first: Returned) -> Iterator[Block]:
+    if first.example:
+        index, found, right = first.example
+        where = "On a probe" if first.on_probe else "On the problem"
+        name = entry_name(problem, first.quantity, index)
+        hidden = " The problem's own numbers hide this." * first.on_probe
+        yield Paragraph(
+            (f"{where}, your {name} is {found:.6g}, and should be {right:.6g}.{hidden}",)
+        )
+    if first.causes:
+        yield from _rules(problem, first.causes[0], _place(first))
+        yield Paragraph((first.causes[0].mistake.reason,))
+    for other in first.causes[1:]:
+        yield Paragraph((f"This gives the same numbers: {other.mistake.message}",))
+
+
+def _rules(problem: Problem, variant: Variant, q: Quantity) -> Iterator[Block]:
+    symbols = Symbols(View(problem, NOTATIONS["default"]))
+    writer = Writer(symbols, Numerals(), variant.derivation, {})
+    rules = {
+        "The rule that your code seems to use:": variant.changes[q.name],
+        "The right rule:": variant.derivation.step_of[q.name],
+    }
+    for lead, step in rules.items():
+        if not any(is_op(x, "gather") for x in walk(step.expression)):
+            yield from (
+                Paragraph((lead,)),
+                chain(symbols.of(q), [(writer.formula(step), "formula")]),
+            )

@@ -1,0 +1,89 @@
+"""`chalkgrad check`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from chalkgrad import files
+from chalkgrad.api.checking import FORMATS, CodeReport, Report, check, check_text
+from chalkgrad.checking import limits
+from chalkgrad.cli.options import FILE, problem_from, set_option, terminal_width, wants_colour
+from chalkgrad.errors import InputError
+from chalkgrad.problem.problem import Problem
+
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(FORMATS.values()), case_sensitive=False),
+    help="What to print. [default: text]",
+)
+output_option = click.option(
+    "-o", "--output", type=FILE, help="Write the report to a .txt, .md, .json or .html file."
+)
+
+
+def deliver(report: Report | CodeReport, form: str | None, output: Path | None) -> None:
+    """Print or save a report, and exit with 1 if something is wrong."""
+    if output and form and FORMATS.get(output.suffix.lower()) != form:
+        raise click.UsageError(f"--format {form} does not agree with {output}. Leave --format out.")
+    if output:
+        report.save(output)
+        click.echo(report.document.title, err=True)
+    elif form in (None, "text"):
+        click.echo(report.text(terminal_width(), wants_colour()), nl=False, color=True)
+    else:
+        click.echo(getattr(report, str(form))(), nl=False)
+    sys.exit(0 if report.ok else 1)
+
+
+def deliver_blank(text: str, output: Path | None, problem: Problem) -> None:
+    """A template never takes the place of a file, which may be one that was filled in."""
+    if not output:
+        click.echo(text, nl=False)
+    elif output.exists():
+        raise InputError(
+            f"{output}: it exists, and a template does not replace it. Choose another name."
+        )
+    else:
+        files.write(output, text, problem.files)
+
+
+@click.command()
+@click.argument("source", metavar="PROBLEM")
+@click.argument("work", required=False, type=click.Path(path_type=Path, allow_dash=True))
+@click.option("--hint", is_flag=True, help="Locate the mistake without giving the answer.")
+@click.option("--template", "blank", is_flag=True, help="Write a blank answer sheet.")
+@click.option("--steps", default=1, metavar="N", help="How many updates the blank sheet has.")
+@format_option
+@output_option
+@set_option
+def command(
+    source: str,
+    work: Path | None,
+    hint: bool,
+    blank: bool,
+    steps: int,
+    form: str | None,
+    output: Path | None,
+    settings: tuple[str, ...],
+) -> None:
+    """Check a learner's work, and name the mistake.
+
+    WORK is a file of typed answers such as `dL/dW2 = [-0.125, -1.25]`, or LaTeX or Markdown
+    notes; - is standard input. The exit status is 1 if a value is wrong.
+    """
+    problem = problem_from(source, settings)
+    if blank:
+        from chalkgrad.checking.template import template
+
+        deliver_blank(template(problem, steps=steps), output or work, problem)
+    elif not work:
+        raise click.UsageError(
+            "WORK is missing. Name the file of answers, or ask for a --template."
+        )
+    elif str(work) == "-":
+        text = click.get_text_stream("stdin", "utf-8-sig", "replace").read(limits.WORK_BYTES + 1)
+        deliver(check_text(problem, text, hint=hint), form, output)
+    else:
+        deliver(check(problem, work, hint=hint), form, output)

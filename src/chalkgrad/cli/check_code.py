@@ -1,0 +1,43 @@
+"""`chalkgrad check-code`."""
+
+from pathlib import Path
+
+import click
+
+from chalkgrad.api.checking import check_file
+from chalkgrad.cli.check import deliver, deliver_blank, format_option, output_option
+from chalkgrad.cli.options import problem_from, set_option
+
+
+@click.command()
+@click.argument("source", metavar="PROBLEM")
+@click.argument("code", required=False, metavar="FILE.py:FUNCTION")
+@click.option("--template", "blank", is_flag=True, help="Write a function to start from.")
+@format_option
+@output_option
+@set_option
+def command(
+    source: str,
+    code: str | None,
+    blank: bool,
+    form: str | None,
+    output: Path | None,
+    settings: tuple[str, ...],
+) -> None:
+    """Check a learner's NumPy gradient function.
+
+    This runs FILE.py, with your permissions. The exit status is 1 if the function is wrong or
+    raises an exception.
+    """
+    problem = problem_from(source, settings)
+    file, colon, name = (code or "").rpartition(":")
+    if not (colon and name.isidentifier()):
+        file, name = code or "", ""
+    if blank:
+        from chalkgrad.checking.code_feedback import starter
+
+        deliver_blank(starter(problem), output or (Path(file) if file else None), problem)
+    elif not file:
+        raise click.UsageError("FILE.py:FUNCTION is missing. Name it, or ask for a --template.")
+    else:
+        deliver(check_file(Path(file), name or None, problem), form, output)
