@@ -21,6 +21,17 @@ def nodes(x):
                 yield from (inner for inner in walk(part) if isinstance(inner, Op))
 
 
+def test_a_step_needs_only_what_it_says_that_it_reads():
+    for seed in range(len(random_problems.OPERATIONS)):
+        problem = cg.load(random_problems.program(seed))
+        values = evaluate_floats(
+            problem.derivation().steps, as_floats(problem.values | problem.givens(1))
+        )
+        for step in problem.derivation().steps:
+            alone = {q.name: values[q.name] for q in step.reads}
+            assert value_of(step.expression, alone, FLOATS) == values[step.target.name]
+
+
 def test_entries_whole_arrays_and_numpy_agree():
     problems = [
         *map(random_problems.program, range(len(random_problems.OPERATIONS))),

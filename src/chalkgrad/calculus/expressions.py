@@ -227,11 +227,14 @@ def walk(x: Expr) -> Iterator[Expr]:
 def quantities(x: Expr) -> list[Quantity]:
     """Those that an expression reads, each once, in the bodies of calls too."""
     found: dict[Quantity, None] = {}
-    for node in walk(x):
-        if isinstance(node, Quantity):
+    pending, seen = [x], set()  # a call's body shares its arguments, which are visited once
+    while pending:
+        if isinstance(node := pending.pop(), Quantity):
             found[node] = None
-        elif isinstance(node, Call) and (node.stable or node.kind == "derivative"):
-            found |= dict.fromkeys(quantities(node.body) + quantities(node.stable or node.body))
+        elif id(node) not in seen:
+            seen.add(id(node))
+            inside = (node.stable or node.body, node.body) if isinstance(node, Call) else ()
+            pending += [*inside, *reversed(node.operands)]
     return list(found)
 
 
