@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -99,6 +101,13 @@ def test_formulas_alone_give_no_answer_away():
 def test_the_first_page_is_small_and_the_same_every_time():
     page = cg.explain().html()
     assert len(page.encode()) < 600_000 and page == cg.explain().html()
+
+
+def test_the_page_needs_no_compiled_package():
+    program = "import sys, chalkgrad; chalkgrad.explain('mazur').html(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "chalkgrad.figures.plots" in loaded
+    assert not {"numpy", "PIL", "typst", "matplotlib"} & {*loaded}
 
 
 def test_a_lesson_too_long_for_a_page_is_refused_and_a_notebook_gets_markdown():

@@ -190,11 +190,12 @@ def test_dark_mode_reaches_the_equations_and_the_diagram_alike(opened):
 @pytest.mark.parametrize("name", ["first-example", "attention", "wide"])
 def test_no_step_is_wider_than_a_phone(opened, name):
     tab = opened(name=name, text=cg.explain(WIDE).html() if name == "wide" else None, **PHONE)
-    widths = tab.evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
+    excess = tab.evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
         document.querySelector("[data-do=next]").click();
-        return document.documentElement.scrollWidth;
+        const parts = [document.documentElement, ...document.querySelectorAll(".current .chain")];
+        return Math.max(...parts.map((part) => part.scrollWidth - part.clientWidth));
     })""")
-    assert set(widths) == {360}
+    assert max(excess) <= 1
 
 
 def test_a_large_diagram_follows_the_step_or_is_shown_whole(opened):

@@ -26,7 +26,7 @@ from chalkgrad.typeset.breaking import broken, lines
 from chalkgrad.typeset.chains import Chain, Link
 from chalkgrad.typeset.mathml import Mark, math
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.tree import Matrix, Node, Words, descendants
+from chalkgrad.typeset.tree import Frac, Matrix, Node, Words, descendants
 
 WEB = Path(__file__).with_name("web")
 """The folder of the style sheets and the JavaScript modules."""
@@ -127,11 +127,15 @@ def flowing(node: Node, mark: Mark | None = None) -> str:
 
 
 def _pieces(node: Node) -> list[Node]:
-    """Each is narrow enough for a phone, except that a matrix stays whole."""
+    """Each is narrow enough for a phone, except that a matrix or a short fraction stays whole."""
     if ems(node) <= PHONE_EMS:
         return [node]
-    matrices = (ems(part) + AROUND_EMS for part in descendants(node) if isinstance(part, Matrix))
-    return broken(node, max([PHONE_EMS, *matrices]), ems)
+    whole = (
+        ems(part) + AROUND_EMS
+        for part in descendants(node)
+        if isinstance(part, Matrix) or (isinstance(part, Frac) and ems(part) <= NAMED_EMS)
+    )
+    return broken(node, max([PHONE_EMS, *whole]), ems)
 
 
 def chain_html(chain: Chain, mark: Mark | None = None, packed: bool = False) -> str:
