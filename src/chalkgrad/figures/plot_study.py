@@ -235,7 +235,7 @@ def _folded(step: Step, moving: Mapping[Quantity, float], values: dict[str, Arra
 
     def fold(x: Expr) -> Expr | None:
         if not x.operands or any(q in moving for q in quantities(x)):
-            return x if isinstance(x, Call) else None  # a call's body reads only its arguments
+            return None
         constant = Quantity(f"constant {len(values)}", x.shape)
         values[constant.name] = value_of(x, values, FLOATS)
         return constant
