@@ -174,8 +174,7 @@ class Marks(Mapping[str, "Script"]):
         from chalkgrad.homework.reports import marks_table
 
         table = Path(path)
-        if table.suffix.lower() != ".csv":
-            raise InputError(f"{path}: marks are saved as a table, such as marks.csv.")
+        files.format_of(table, [".csv"])
         for place in (self._answers, self._folder / folder.STUDENTS):
             if place.is_dir() and table.resolve().is_relative_to(place.resolve()):
                 raise InputError(

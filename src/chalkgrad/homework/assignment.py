@@ -131,7 +131,9 @@ def _assignment(data: Mapping[str, Any]) -> Assignment:
     students = tuple(Student(str(s["id"]), str(s["name"])) for s in data["students"])
     planted = {
         name: Planted(
-            *(fields.text(p[key], key) for key in ("mistake", "form", "quantity")),  # type: ignore[call-arg]
+            mistake=str(p["mistake"]),
+            form=str(p["form"]),
+            quantity=str(p["quantity"]),
             line=int(p["line"]),
             value=float(p["value"]),
             tolerance=float(p["tolerance"]),

@@ -12,12 +12,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
+from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.evaluate import Values, value_of
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.calculus.numbers import FLOATS, Arithmetic, Vectors
-from chalkgrad.checking.answers import Finding
+from chalkgrad.checking.answers import Finding, Index
 from chalkgrad.homework.pattern import true_floats
+from chalkgrad.homework.symptoms import is_trivial
 from chalkgrad.homework.tolerances import tolerances
 from chalkgrad.problem.problem import Problem
 
@@ -48,8 +50,10 @@ class Credit:
     def __init__(self, problem: Problem, points: Mapping[str, Fraction], digits: int) -> None:
         self.problem, self.derivation = problem, problem.derivation()
         self.points, self.digits = points, digits
-        self._written: set[str] = set()
+        self._written: dict[str, dict[Index, float]] = {}
         self._made_up: set[str] = set()
+        self._only_known_mistakes = True
+        """Every loss so far comes of a wrong rule, honestly worked through."""
 
     @cached_property
     def _truth(self) -> Values:
@@ -71,34 +75,55 @@ class Credit:
 
     def _result(self, name: str, findings: tuple[Finding, ...]) -> Result:
         result = Result(name, self.points[name], "blank", findings=findings)
-        given = {at for finding in findings for at in finding.answer.entries}
+        given = {at: x.value for f in findings for at, x in f.answer.entries.items()}
         if not given:
             return result
-        self._written.add(name)
+        self._written[name] = given
         q = self.derivation.quantities[name]
-        failed = [f for f in findings if f.verdict not in EARNING and not self._is_close(f)]
+        failed = [finding for finding in findings if not self._stands(finding)]
         if failed:
             if not all(map(_is_honest, failed)):
                 self._made_up.add(name)
+            self._only_known_mistakes &= not self._made_up and all(map(_by_rule, failed))
             worst = next((f for f in failed if f.verdict == "wrong"), failed[0])
-            outcome: Outcome = "wrong" if worst.verdict == "wrong" else "unfinished"
+            if not any(x.value for x in worst.answer.entries.values()):
+                return replace(result, outcome="wrong")  # many mistakes can end in zeros
+            if not _by_rule(worst) and self._is_coarse(worst):
+                note = f"It is rounded too far. Keep {self.digits} decimal places."
+                return replace(result, outcome="unfinished", note=note)
+            outcome: Outcome = "unfinished" if worst.verdict == "unfinished" else "wrong"
             return replace(result, outcome=outcome, mistakes=tuple(worst.mistakes), note=worst.note)
         if len(given) < math.prod(q.shape):
             return replace(result, outcome="unfinished", note="Some of its entries are missing.")
-        if not (carried := [f for f in findings if f.verdict == "carried"]):
+        if all(finding.verdict != "carried" for finding in findings):
             return replace(result, outcome="right")
-        if self._is_idle(findings) or not self._took_work(q, carried[0].values):
+        if (self._is_idle(findings) and not self._only_known_mistakes) or not self._took_work(q):
             self._made_up.add(name)
             note = "It follows from your earlier values, but they left no work to do here."
             return replace(result, outcome="trivial", note=note)
         return replace(result, outcome="carried")
 
-    def _is_close(self, finding: Finding) -> bool:
-        """Whether Moodle and Canvas would take it. A spreadsheet drops the zeros of 0.2500."""
-        answer, allowed = finding.answer, self._tolerances[finding.name] * (1 + 1e-9)
+    def _stands(self, finding: Finding) -> bool:
+        """The checker's verdict, held to the precision that was asked for, as Moodle's is."""
+        answer = finding.answer
         plain = answer.evaluated and answer.shape == "right" and not answer.change
+        if finding.verdict == "carried" or not plain:
+            return finding.verdict in EARNING
         gaps = (abs(x.value - float(finding.true[at])) for at, x in answer.entries.items())
-        return plain and not finding.causes and all(gap <= allowed for gap in gaps)
+        gap = max(gaps, default=0) - 1e-12
+        if gap <= 10.0**-self.digits / 2:
+            return True
+        if finding.verdict == "right":
+            return gap <= 2 * self._tolerances[finding.name]
+        return gap <= self._tolerances[finding.name] and not finding.causes
+
+    def _is_coarse(self, finding: Finding) -> bool:
+        """Right, but for being rounded to fewer places."""
+        pairs = _pairs(finding)
+        return any(
+            all(x == round(x, places) and abs(x - due) <= 0.51 / 10**places for x, due in pairs)
+            for places in range(1, self.digits)
+        )
 
     def _is_idle(self, findings: Sequence[Finding]) -> bool:
         """All zeros, or a parameter as it was."""
@@ -110,17 +135,29 @@ class Credit:
                     return False
         return True
 
-    def _took_work(self, q: Quantity, operands: Values) -> bool:
+    def _took_work(self, q: Quantity) -> bool:
         """After an honest mistake any step does. After a made-up value, half the true work."""
         step = self.derivation.step_of[q.name]
         if self._made_up.isdisjoint(self._sources(step)):
             return True
-        own, true = work(step, {**self._truth, **operands}), work(step, self._truth)
+        own, true = work(step, self._operands(q)), work(step, self._truth)
         return own > 0 and 2 * own >= true
+
+    def _operands(self, q: Quantity) -> Values:
+        """The student's own values, and what follows from them where they wrote none."""
+        values = dict(self._truth)
+        for step in self.derivation.needed_for([q])[:-1]:
+            due, own = (
+                value_of(step.expression, values, FLOATS),
+                self._written.get(step.target.name, {}),
+            )
+            entries = (own.get(divmod(k, due.shape[1]), x) for k, x in enumerate(due.entries))
+            values[step.target.name] = Array(due.shape, tuple(entries))
+        return values
 
     def _sources(self, step: Step) -> Iterator[str]:
         """The nearest values that the student wrote."""
-        pending, seen = [step], set()
+        pending, seen = [step], set[str]()
         while pending:
             for name in {q.name for q in pending.pop().reads} - seen:
                 seen.add(name)
@@ -130,13 +167,22 @@ class Credit:
                     pending.append(self.derivation.step_of[name])
 
 
+def _pairs(finding: Finding) -> list[tuple[float, float]]:
+    """Each written entry, and what follows from the student's earlier values."""
+    return [(x.value, float(finding.expected[at])) for at, x in finding.answer.entries.items()]
+
+
+def _by_rule(finding: Finding) -> bool:
+    return any(cause.variant.mistake.rewrite for cause in finding.causes)
+
+
 def _is_honest(finding: Finding) -> bool:
     """A known mistake explains the value, or it is partly or nearly right."""
-    pairs = [(x.value, float(finding.expected[at])) for at, x in finding.answer.entries.items()]
-    if all(abs(value) in (0, 1) for value, _ in pairs):
+    pairs = _pairs(finding)
+    if is_trivial(value for value, _ in pairs):
         return False
     partly = any(value and math.isclose(value, due, rel_tol=0.01) for value, due in pairs)
-    nearly = all(abs(value - due) <= abs(due) / 3 + 1e-3 for value, due in pairs)
+    nearly = all(abs(value - due) <= abs(due) / 2 + 1e-3 for value, due in pairs)
     return bool(finding.causes) or partly or nearly
 
 

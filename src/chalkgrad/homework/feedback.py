@@ -78,7 +78,8 @@ def _explanations(question: Question, script: Script) -> Iterator[str]:
     if question.planted:
         line = question.solution[question.planted.line - 1 :][:1]
         work = "".join(html.blocks_html(card.blocks) for card in line)
-        yield f'<article class="card"><h3>The mistake</h3><p>{escape(question.verdict)}</p>{work}</article>'
+        verdict = f"<p>{escape(question.verdict)}</p>"
+        yield f'<article class="card"><h3>The mistake</h3>{verdict}{work}</article>'
         return
     lost = [result for result in script.results if not result.earned]
     if lost:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -91,10 +91,8 @@ def staged(folder: Path, new: Assignment, inputs: Sequence[Path], force: bool) -
         raise InputError(f"{folder}: this is a file, not a folder. Choose another name.")
     outgoing = _files(new) if force else []
     if force and (folder / MANIFEST).exists():
-        try:
+        with suppress(InputError):  # then its files cannot be told from the lecturer's
             outgoing += _files(read_assignment(folder))
-        except InputError:
-            pass  # it is replaced all the same, but its files cannot be told from the lecturer's
     read = {path.resolve() for path in inputs}
     for path in (folder / name for name in (*outgoing, *SHARED)):
         if path.exists() and path.resolve() in read:

@@ -68,11 +68,6 @@ class Register:
         }
 
 
-def as_text(cell: str) -> str:
-    """A cell that a spreadsheet does not run as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
 def to_csv(rows: Iterable[Sequence[str]]) -> bytes:
     """With the byte-order mark by which Excel knows UTF-8."""
     text = io.StringIO()

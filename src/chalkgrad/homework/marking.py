@@ -135,4 +135,4 @@ def _script(
 def _unread(submission: Submission, results: Sequence[Result]) -> Iterator[str]:
     if unread := [result for result in results if result.outcome == "unread"]:
         names = ", ".join(result.name for result in unread)
-        yield f"{submission.source}: {names} could not be read, and earned nothing. {unread[0].note}"
+        yield f"{submission.source}: {names} earned nothing, being unread. {unread[0].note}"

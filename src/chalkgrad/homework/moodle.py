@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from fractions import Fraction
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from chalkgrad.homework import lms
@@ -20,7 +21,7 @@ def opening(title: str) -> str:
 def entry(question: Question, png: bytes | None) -> str:
     before, after = lms.statement(question)
     picture = lms.picture("@@PLUGINFILE@@/model.png" if png else "")
-    scale = 100 / min(1, *(part.points for part in question.parts))
+    scale = 100 / min([Fraction(1), *(part.points for part in question.parts)])
     answers = "".join(_table(part, round(part.points * scale)) for part in question.parts)
     cloze = Element("question", type="cloze")
     _with_text(cloze, "name", f"{question.terms.title[:140]} {question.variant.id}")

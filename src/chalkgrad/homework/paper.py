@@ -17,8 +17,6 @@ from chalkgrad.typeset.measure import ems
 from chalkgrad.typeset.typst import quoted, typst
 
 WIDTH_EMS = 41.0
-NEXT_SHEET = '\n#pagebreak(to: "odd")\n'
-"""Printed on both sides, no two students share a sheet of paper."""
 
 
 @cache
@@ -27,8 +25,24 @@ def _preamble() -> str:
     return f"{template('handout')}\n{layout.read_text(encoding='utf-8')}\n"
 
 
-def source(title: str, sheets: Iterable[str]) -> str:
-    return f"{_preamble()}#set document(title: {quoted(title)})\n{NEXT_SHEET.join(sheets)}"
+def pdf(title: str, sheet: str, tagged: bool = True) -> bytes:
+    return compiling.pdf(f"{_preamble()}#set document(title: {quoted(title)})\n{sheet}", tagged)
+
+
+def join(worksheets: Iterable[Path], target: Path) -> None:
+    """One file to print. On both sides, no two students share a sheet of paper."""
+    from pypdfium2 import PdfDocument
+
+    with PdfDocument.new() as whole:
+        ends = []
+        for path in worksheets:
+            with PdfDocument(path.read_bytes()) as one:
+                whole.import_pages(one)
+                ends.append((len(whole), len(one)))
+        for end, pages in reversed(ends) if len(whole) > len(ends) else ():
+            if pages % 2:
+                whole.new_page(*whole.get_page_size(0), index=end)
+        whole.save(target)
 
 
 def worksheet(question: Question, owner: str, svg: str) -> str:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
+from chalkgrad.data.cells import inert
 from chalkgrad.errors import counted
 from chalkgrad.homework import canvas, folder, moodle, paper
 from chalkgrad.homework.assignment import MANIFEST, Assignment, Variant
-from chalkgrad.homework.ids import as_text, to_csv
+from chalkgrad.homework.ids import to_csv
 from chalkgrad.homework.question import Question, decimal
 from chalkgrad.homework.sheets import blank_sheet
 from chalkgrad.homework.symptoms import Symptoms
@@ -35,7 +36,6 @@ class Publisher:
         self.assignment, self.terms, self.symptoms = assignment, assignment.terms, symptoms
         self.root, self.pdf = root, pdf
         self._names = {student.id: student.name for student in assignment.students}
-        self._sheets: list[str] = []
         self._key: list[list[str]] = []
         self._columns: list[str] = []
 
@@ -50,7 +50,7 @@ class Publisher:
             pending = deque[_Pending]()
 
             def export(waiting: _Pending) -> None:
-                png = waiting.png and waiting.png.result()
+                png = waiting.png.result() if waiting.png else None
                 bank.write(moodle.entry(waiting.question, png))
                 package.add(waiting.question, png)
                 advance()
@@ -62,19 +62,19 @@ class Publisher:
                 pending.append(_Pending(question, job and pool.submit(job)))
                 if len(pending) > 2 * WORKERS:
                     export(pending.popleft())
-            whole = pool.submit(self._print_file) if self.pdf else None
             for waiting in pending:
                 export(waiting)
             bank.write(moodle.CLOSING)
             package.finish()
-            if whole:
-                whole.result()
+        if self.pdf:
+            worksheets = (self.root / folder.Places.of(v.id).worksheet for v in variants)
+            paper.join(worksheets, self.root / folder.PRINT_FILE)
         self._tables()
         self._write(folder.NOTES, "".join(f"{note}\n" for note in notes))
         self._write(MANIFEST, self.assignment.manifest())
 
     def _documents(self, question: Question) -> Callable[[], bytes] | None:
-        """Writes its text files. The job that is returned writes the PDFs, and gives the picture."""
+        """Writes its text files, and returns a job that writes the PDFs and gives the picture."""
         identifier = question.variant.id
         places, student = folder.Places.of(identifier), "" if self.terms.as_is else identifier
         owner = student and (
@@ -85,34 +85,28 @@ class Publisher:
         self._write(places.answer_sheet, blank_sheet(question, student))
         self._write(places.latex, paper.worksheet_in_latex(question, owner, picture))
         typed = {b.name: b.value / part.scale for part in question.parts for b in part.boxes}
-        self._columns = list(map(as_text, typed))
+        self._columns = list(map(inert, typed))
         self._key.append(
-            [as_text(identifier), *(decimal(x, self.terms.digits + 2) for x in typed.values())]
-            + ([as_text(question.planted.mistake)] if question.planted else [])
+            [inert(identifier), *(decimal(x, self.terms.digits + 2) for x in typed.values())]
+            + ([inert(question.planted.mistake)] if question.planted else [])
         )
         if not self.pdf:
             return None
         svg = question.diagram()
         sheet, solution = paper.worksheet(question, owner, svg), paper.solution(question, owner)
-        self._sheets.append(sheet)
 
         def job() -> bytes:
-            self._write(places.worksheet, compiling.pdf(paper.source(self.terms.title, [sheet])))
-            source = paper.source(self.terms.title, [solution])
-            self._write(places.solution, compiling.pdf(source, tagged=False))
+            self._write(places.worksheet, paper.pdf(self.terms.title, sheet))
+            self._write(places.solution, paper.pdf(self.terms.title, solution, tagged=False))
             self._write(places.diagram, compiling.svg_to_pdf(svg))
             return compiling.svg_to_png(svg, 1)
 
         return job
 
-    def _print_file(self) -> None:
-        source = paper.source(self.terms.title, self._sheets)
-        self._write(folder.PRINT_FILE, compiling.pdf(source, tagged=False))
-
     def _tables(self) -> None:
         header, planted = ["id", *self._columns], ["mistake"] * bool(self.assignment.planted)
         self._write(folder.KEY, to_csv([header + planted, *self._key]))
-        blank = ([as_text(s.id), *[""] * len(self._columns)] for s in self.assignment.students)
+        blank = ([inert(s.id), *[""] * len(self._columns)] for s in self.assignment.students)
         self._write(folder.BLANK_TABLE, to_csv([header, *blank]))
 
     def _write(self, name: str, content: str | bytes) -> None:

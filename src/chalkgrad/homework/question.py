@@ -99,7 +99,7 @@ class Question:
                 f"of that line, and what its first wrong number should be, to {places}. "
                 "Read a matrix row by row."
             )
-        return f"Work out each quantity, and keep {places} throughout. Zeros at the end may be left off."
+        return f"Work out each quantity, keeping {places} throughout. Final zeros may be left off."
 
     @cached_property
     def work(self) -> list[Chain]:
@@ -167,7 +167,7 @@ class Question:
         return parts
 
     def diagram(self) -> str:
-        """As SVG. It is laid out on stand-ins, so not even the width of a box gives an answer away."""
+        """As SVG. It is laid out on stand-ins, so no box's width gives an answer away."""
         from chalkgrad.figures.diagram import diagram
         from chalkgrad.figures.svg import to_svg
 

@@ -8,10 +8,11 @@ from html import escape
 from pathlib import Path
 
 from chalkgrad.checking.mistakes import MISTAKES
+from chalkgrad.data.cells import inert
 from chalkgrad.documents import html
 from chalkgrad.errors import counted
 from chalkgrad.homework.assignment import Terms
-from chalkgrad.homework.ids import as_text, to_csv
+from chalkgrad.homework.ids import to_csv
 from chalkgrad.homework.marking import Script, questions
 from chalkgrad.homework.question import decimal
 
@@ -32,7 +33,7 @@ def marks_table(terms: Terms, scripts: Sequence[Script]) -> bytes:
         marks = [decimal(result.earned) for result in s.results] or [""] * len(asked)
         comments = [s.first_lost, " ".join(s.mistakes), s.note]
         rows.append([s.id, s.name, s.status, mark, decimal(sum(asked.values())), *marks, *comments])
-    return to_csv([as_text(cell) for cell in row] for row in rows)
+    return to_csv([inert(cell) for cell in row] for row in rows)
 
 
 def attempted(scripts: Iterable[Script]) -> list[Script]:
@@ -45,7 +46,7 @@ def mistake_counts(scripts: Iterable[Script]) -> dict[str, int]:
 
 
 def headline(terms: Terms, scripts: Sequence[Script]) -> str:
-    marks = [script.mark or 0 for script in attempted(scripts)]
+    marks = [float(script.mark or 0) for script in attempted(scripts)]
     known = sum(script.status != "unknown" for script in scripts)
     text = f"Marked {len(marks):,} of {counted(known, 'student')}."
     if marks:
@@ -135,7 +136,8 @@ def _planted(scripts: Sequence[Script]) -> str:
 
 
 def _steps(terms: Terms, scripts: Sequence[Script]) -> str:
-    lost, rows = Counter(script.first_lost for script in scripts), []
+    lost = Counter(script.first_lost for script in scripts)
+    rows: list[Sequence[str | int]] = []
     for k, name in enumerate(questions(terms)):
         outcomes = (script.results[k].outcome for script in scripts)
         seen = Counter(outcome if outcome in SHARES else "other" for outcome in outcomes)

@@ -73,8 +73,13 @@ def _from_boxes(view: View, answer: Answer) -> Answer:
 
 
 def _judged(problem: Problem, terms: Terms, answers: Iterable[Answer]) -> list[Result]:
+    unit = 10.0**-terms.digits  # students may leave off final zeros, and spreadsheets do
+    padded = (
+        replace(a, entries={at: Written(x.value, min(x.unit, unit)) for at, x in a.entries.items()})
+        for a in _joined(answers)
+    )
     findings: dict[str, list[Finding]] = defaultdict(list)
-    for finding in judge(problem, _joined(answers), places=terms.digits).findings:
+    for finding in judge(problem, padded, places=terms.digits).findings:
         findings[finding.name].append(finding)
     return Credit(problem, terms.points, terms.digits).results(findings)
 

@@ -51,8 +51,9 @@ class Candidate:
 
     @property
     def sharpness(self) -> int:
-        """Each mistake counts at each place where it shows, and again if it is told apart there."""
-        return 2 * len(self.symptoms) - len({id(s) for pair in self.tied for s in pair})
+        """A mistake counts at each place where it shows: less if it ties there, or stalls."""
+        tied = len({id(symptom) for pair in self.tied for symptom in pair})
+        return 3 * len(self.symptoms) - tied - sum(symptom.stalls for symptom in self.symptoms)
 
 
 class Search:

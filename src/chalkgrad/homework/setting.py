@@ -92,7 +92,8 @@ class Setter:
 
     def _variant(self, identifier: str, problem: Problem) -> Variant:
         stream = stream_for(self.terms.seed, f"mistake of {identifier}")
-        return Variant(identifier, problem, self._planter and self._planter.plant(problem, stream))
+        planted = self._planter.plant(problem, stream) if self._planter else None
+        return Variant(identifier, problem, planted)
 
     def _remark(self, text: str, identifier: str) -> None:
         self._remarks.setdefault(text, []).append(identifier)
@@ -108,7 +109,8 @@ class Setter:
         if self.terms.kind == FIND:
             yield "Each has one planted mistake: a point for its line, and one for the right value."
         else:
-            yield f"Asked, for {in_points(sum(self.terms.points.values(), Fraction(0)))}: {', '.join(self.terms.points)}."
+            total = in_points(sum(self.terms.points.values(), Fraction(0)))
+            yield f"Asked, for {total}: {', '.join(self.terms.points)}."
             if len(on_canvas := canvas.chosen(self.terms.points, self.problem.derivation())) < len(
                 self.terms.points
             ):
@@ -136,7 +138,8 @@ class Setter:
         if alike := _always_tied(trials):
             yield f"Giving the same answer: {'; '.join(alike)}."
         for text, ids in self._remarks.items():
-            yield f"{text}: {', '.join(ids[:10])}{f' and {len(ids) - 10:,} more' * (len(ids) > 10)}."
+            more = f" and {len(ids) - 10:,} more" if ids[10:] else ""
+            yield f"{text}: {', '.join(ids[:10])}{more}."
 
 
 def _always_tied(trials: Sequence[Candidate]) -> list[str]:

@@ -1,14 +1,15 @@
 """Where each mistake of the catalogue first shows in the asked answers."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Derivation, Step
 from chalkgrad.calculus.evaluate import Values, value_of
-from chalkgrad.calculus.numbers import FLOATS
+from chalkgrad.calculus.numbers import FLOATS, Number
 from chalkgrad.checking.variants import Variant as Misstep
 from chalkgrad.checking.variants import variants as missteps
 
@@ -21,19 +22,25 @@ class Symptom:
     name: str
     """The first asked quantity that the mistake changes beyond doubt."""
     value: Array
+    stalls: bool
+    """It leaves only zeros and ones to go on with, so no later step can show anything."""
 
     @property
     def id(self) -> str:
         return self.misstep.mistake.id
 
 
-def apart(a: float, b: float, tolerance: float) -> bool:
+def apart(a: Any, b: Any, tolerance: float) -> bool:
     """Whether one number, honestly rounded, can never be accepted for the other."""
-    return abs(a - b) > 2 * tolerance + 1e-12
+    return bool(abs(a - b) > 2 * tolerance + 1e-12)
+
+
+def is_trivial(entries: Iterable[Number]) -> bool:
+    return all(round(abs(float(x)), 12) in (0, 1) for x in entries)
 
 
 def differ(a: Array, b: Array, tolerance: float) -> bool:
-    return any(apart(x, y, tolerance) for x, y in zip(a.entries, b.entries, strict=True))  # type: ignore[arg-type]
+    return any(apart(x, y, tolerance) for x, y in zip(a.entries, b.entries, strict=True))
 
 
 class Symptoms:
@@ -51,15 +58,23 @@ class Symptoms:
         """Of each mistake at each place, if it shows on these true floats."""
         found = []
         for misstep, steps in self._trails:
-            mistaken = dict(values)
+            mistaken, first, stalls = dict(values), "", False
             for step in steps:
+                if first and step.phase != "forward":
+                    break
                 name = step.target.name
                 value = mistaken[name] = value_of(step.expression, mistaken, FLOATS)
                 if not all(map(math.isfinite, value.entries)):
                     break
-                if name in self.asked and differ(value, values[name], tolerances[name]):
-                    found.append(Symptom(misstep, name, value))
-                    break
+                stalls |= step.target.kind != "local" and is_trivial(value.entries)
+                if (
+                    not first
+                    and name in self.asked
+                    and differ(value, values[name], tolerances[name])
+                ):
+                    first = name
+            if first:
+                found.append(Symptom(misstep, first, mistaken[first], stalls))
         return found
 
 

@@ -1,0 +1,42 @@
+"""Setting and marking a class's homework, as multiples of the time of `explain`.
+
+python benchmarks/homework.py [SMALL LARGE]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import CHALKGRAD, HERE, best, report, run
+
+sys.path.append(str(HERE.parent / "tests"))
+from classroom import MISTAKES, as_sheet, variant, work
+
+
+def answer(folder, answers):
+    """Two students in three make a mistake, so that there is something to diagnose."""
+    answers.mkdir()
+    for k, path in enumerate(sorted((folder / "problems").iterdir())):
+        mistake = MISTAKES[k % len(MISTAKES)] if k % 3 else None
+        values = work(variant(folder, path.stem), mistake, places=4)
+        (answers / f"{path.stem}.txt").write_text(as_sheet(values))
+
+
+def main(small=200, large=2000):
+    results = best({"explain": [*CHALKGRAD, "explain"]}, repeats=10)
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in (small, large):
+            folder, answers, marks = (Path(scratch, f"{n}{count}") for n in ("hw", "in", "marks"))
+            setting = [*CHALKGRAD, "exercises", "first-example", "--count", count, "-o", folder]
+            results[f"exercises, {count} with PDFs"] = run(setting)
+            answer(folder, answers)
+            marking = [*CHALKGRAD, "mark", folder, answers, "-o", marks.with_suffix(".csv")]
+            results[f"mark, {count}"] = run(marking)
+    report(results, "explain")
+    for job in ("exercises, {} with PDFs", "mark, {}"):
+        ratio = results[job.format(large)][0] / results[job.format(small)][0]
+        print(f"\n{job.format(large)}: {ratio:.1f} times as long as {small}.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

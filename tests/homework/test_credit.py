@@ -1,0 +1,117 @@
+"""Follow-through, and the ways in which it might be gamed."""
+
+import pytest
+from classroom import as_sheet, work
+
+import chalkgrad as cg
+
+KEYS = {
+    "x": [2, -3],
+    "y": [1],
+    "learning_rate": 0.1,
+    "layers": [
+        {"weights": [[0.5, -0.2], [0.3, 0.6]], "bias": [-0.2, 0.4], "activation": "relu"},
+        {"weights": [[0.4, -0.6]], "bias": [-0.3], "activation": "linear"},
+    ],
+}
+
+
+@pytest.fixture
+def marked(tmp_path):
+    def marked(text, keys=KEYS, accept=None, **options):
+        cg.exercises(keys, as_is=True, **options).save(tmp_path / "hw", pdf=False, force=True)
+        (tmp_path / "in").mkdir(exist_ok=True)
+        (tmp_path / "in/s1.txt").write_text(text if isinstance(text, str) else as_sheet(text))
+        marks = cg.mark(tmp_path / "hw", tmp_path / "in", digits=accept)
+        marks.save(tmp_path / "marks.csv")
+        return marks["s1"]
+
+    return marked
+
+
+def lost(script):
+    return [result.name for result in script.results if not result.earned]
+
+
+@pytest.mark.parametrize(
+    "slip", [{"z1": [1.3, -0.8]}, {"y_hat": 0.36}, {"dL/dy_hat": -0.84}, {"dL/dh1": [0.296, 0.444]}]
+)
+def test_an_arithmetic_slip_costs_one_quantity(marked, slip):
+    assert lost(marked(work(KEYS, made_up=slip))) == list(slip)
+
+
+def test_an_output_that_is_made_the_target_earns_nothing_after_it(marked):
+    assert marked(work(KEYS, made_up={"y_hat": 1})).mark == 2
+
+
+def test_a_layer_that_is_made_dead_earns_nothing_for_its_zeros(marked):
+    script = marked(work(KEYS, made_up={"z1": -1}))
+    idle = {"h1", "y_hat", "dL/dW2", "dL/dz1", "dL/dW1", "dL/db1", "W2_new", "W1_new", "b1_new"}
+    assert idle < set(lost(script))
+
+
+def test_an_error_of_one_earns_nothing_for_the_copies_that_follow(marked):
+    script = marked(work(KEYS, made_up={"dL/dy_hat": 1}))
+    assert {"dL/dW2", "dL/db2", "dL/dh1", "dL/dz1", "b2_new"} < set(lost(script))
+
+
+def test_zero_gradients_earn_nothing_for_unchanged_weights(marked):
+    zeros = {name: 0 for name in work(KEYS) if "_new" not in name}
+    assert marked(work(KEYS, made_up=zeros)).mark == 0
+
+
+def test_nothing_is_carried_from_a_value_that_was_not_asked_for(marked):
+    assert marked(work(KEYS, made_up={"dL/dz1": [0.5, 0.25]}), ask="dL/dW1, dL/db1").mark == 0
+
+
+def test_the_zeros_of_a_dead_unit_are_not_part_marks(marked):
+    assert marked("dL/dW1[2,1] = 0\ndL/dW1[2,2] = 0\nh1 = [0, 0]").mark == 0
+
+
+def test_zeros_that_happen_to_be_right_earn_nothing_alone(marked):
+    dead = KEYS | {
+        "x": [-2, -3],
+        "layers": [KEYS["layers"][0] | {"bias": [0, 0]}, KEYS["layers"][1]],
+    }
+    assert marked({name: 0 * x for name, x in work(dead).items()}, dead).mark == 0
+    assert marked(work(dead), dead).mark == 15
+
+
+def test_two_answers_to_one_question_earn_nothing(marked):
+    assert marked("y_hat = 0.26\ny_hat = 0.56").mark == 0
+
+
+def test_an_unchanged_weight_does_not_pass_for_a_rounded_one(marked):
+    slow = KEYS | {"learning_rate": 0.01}
+    assert lost(marked(work(slow, "bias-not-updated"), slow)) == ["b2_new", "b1_new"]
+
+
+def test_too_few_places_are_named_and_can_be_accepted(marked):
+    coarse = work(KEYS, places=2)
+    script = marked(coarse)
+    assert (script.first_lost, script.results[3].outcome, script.mistakes) == (
+        "L",
+        "unfinished",
+        [],
+    )
+    assert marked(coarse, accept=2).mark == 15
+
+
+def test_points_are_the_lecturers(marked):
+    script = marked(work(KEYS, "uphill-update"), ask="forward=0.5, dL/dW1=3, W1_new=4")
+    assert (script.mark, lost(script)) == (5, ["W1_new"])
+
+
+def test_an_answer_may_be_copied_from_the_boxes_of_any_notation(marked):
+    values = work(KEYS)
+    assert marked(values, notation="mitchell", ask="z1, dL/dz1, dL/dW1").mark == 3
+    values["dL/dz1"] *= -1
+    assert marked(values, notation="mitchell", ask="z1, dL/dz1, dL/dW1").mark == 3
+    assert marked(values, ask="z1, dL/dz1, dL/dW1").mark < 3
+
+
+def test_ngs_columns_and_missing_mean_are_read(marked):
+    true = cg.explain("batch")["dL/dz1"].tolist()
+    boxes = [[2 * x for x in column] for column in zip(*true, strict=True)]
+    for text in (f"dL/dz1 = {true}", f"dL/dz1 = {boxes}", f"dZ1 = {boxes}"):
+        assert marked(text, "batch", notation="ng", ask="dL/dz1").mark == 1, text

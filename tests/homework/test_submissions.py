@@ -1,0 +1,209 @@
+"""Rosters, answer files and forms' exports, as they really arrive."""
+
+import csv
+import json
+
+import openpyxl
+import pytest
+from classroom import as_sheet, by_entry, variant, work
+from click.testing import CliRunner
+
+import chalkgrad as cg
+from chalkgrad.cli.main import cli
+
+IDS = ["007", "0420", "é17", "s4", "s5", "s6"]
+ASK = ("y_hat", "dL/dW1")
+
+
+@pytest.fixture(scope="module")
+def hw(tmp_path_factory):
+    path = tmp_path_factory.mktemp("set")
+    cg.exercises("first-example", roster=IDS, ask=ASK).save(path, pdf=False)
+    return path
+
+
+def right(hw, student, mistake=None):
+    return {name: work(variant(hw, student), mistake)[name] for name in ASK}
+
+
+def save(path, rows, delimiter=",", encoding="utf-8"):
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    else:
+        with open(path, "w", newline="", encoding=encoding) as file:
+            csv.writer(file, delimiter=delimiter).writerows(rows)
+    return path
+
+
+def states(marks):
+    return {student: (script.status, script.mark) for student, script in marks.items()}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["007"], ["é17"]],
+        [["Student ID"], ["007"], [], [" e\u030117 "]],
+        [["Class list"], [], ["Name", "Email", "ID number"], ["A", "a@x", "007"], ["B", "", "é17"]],
+        [
+            ["Student", "ID", "SIS User ID"],
+            ["  Points Possible", "", ""],
+            ["A", "91", "007"],
+            ["B", "92", "é17"],
+        ],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_roster_keeps_leading_zeros_and_accents(rows, suffix, tmp_path):
+    roster = save(tmp_path / f"roster{suffix}", rows, ";")
+    assert list(cg.exercises("first-example", roster=roster)) == ["007", "é17"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        ([["id"], ["a1"], ["A1"]], "row 3 .* and so has row 2"),
+        ([["id", "name"], ["a1", "A"], ["", "B"]], "row 3 has no id"),
+        ([["group", "room"], ["a", "b"]], "--id-column"),
+        ([["abc"], ["def"]], "heading or the first id"),
+    ],
+)
+def test_a_doubtful_roster_is_refused(rows, reason, tmp_path):
+    with pytest.raises(cg.InputError, match=reason):
+        cg.exercises("first-example", roster=save(tmp_path / "roster.csv", rows))
+
+
+def test_every_odd_file_is_listed_and_stops_nothing(hw, tmp_path):
+    files = {
+        "Somebody_55_assignsubmission_file/007.txt": as_sheet(right(hw, "007")),
+        "my answers.txt": "\ufeff" + as_sheet(right(hw, "0420"), "420").replace("\n", "\r\n"),
+        "hw1_E\u030117 (1).md": as_sheet(right(hw, "é17")).replace("y_hat = ", "y_hat = oops "),
+        "s4.txt": as_sheet(right(hw, "s4")),
+        "s4 (2).txt": as_sheet(right(hw, "s4", "missing-bias")),
+        "s5.pdf": b"%PDF\xff\xfe\x00",
+        "s6.txt": as_sheet(right(hw, "s6"), "007"),
+        "s99.txt": "y_hat = 1",
+        ".DS_Store": b"\0",
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    marks = cg.mark(hw, tmp_path)
+    assert states(marks) == {
+        "007": ("marked", 2),
+        "0420": ("marked", 2),
+        "é17": ("check", 1),
+        "s4": ("duplicate", None),
+        "s5": ("unreadable", None),
+        "s6": ("missing", None),
+    }
+    unknown = [script.note for script in marks.attention if script.status == "unknown"]
+    assert [note.split(":")[0] for note in unknown] == ["s6.txt", "s99.txt"]
+    assert all(name in marks.report() for name in ("s4 (2).txt", "s5.pdf", "s99.txt"))
+
+
+def test_a_file_of_prose_is_unreadable_and_not_zero(hw, tmp_path):
+    (tmp_path / "s4.txt").write_text("Sorry, I will send it tomorrow.")
+    assert states(cg.mark(hw, tmp_path))["s4"] == ("unreadable", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "delimiter", "encoding"),
+    [
+        ("a.csv", ",", "utf-8-sig"),
+        ("a.csv", ";", "cp1252"),
+        ("a.txt", "\t", "utf-16"),
+        ("a.xlsx", "", ""),
+    ],
+)
+def test_a_table_of_entries_is_read_as_spreadsheets_save_it(
+    hw, tmp_path, name, delimiter, encoding
+):
+    rows = [["Student id", *by_entry(right(hw, "007"))]]
+    for student in IDS:
+        numbers = list(by_entry(right(hw, student)).values())
+        numbers = [str(x).replace(".", ",") for x in numbers] if delimiter == ";" else numbers
+        rows.append([int(student) if student.isdigit() else student, *numbers])
+    marks = cg.mark(hw, save(tmp_path / name, rows, delimiter, encoding))
+    assert states(marks) == dict.fromkeys(IDS, ("marked", 2))
+
+
+def test_a_forms_export_has_a_cell_for_each_quantity(hw, tmp_path):
+    def row(k, student, mistake=None):
+        y_hat, gradient = right(hw, student, mistake).values()
+        typed = "\n".join(" ".join(map(str, line)) for line in gradient)
+        return [
+            k,
+            "2030-01-05 10:00",
+            student.upper(),
+            y_hat[0],
+            0,
+            typed if k % 2 else str(gradient.tolist()),
+        ]
+
+    header = [
+        "ID",
+        "Start time",
+        "Who are you?",
+        "1. Find ŷ",
+        "Points - 1. Find ŷ",
+        "2. ∂L/∂W1 (4 places)",
+    ]
+    rows = [header, row(7, "s4"), row(8, "s5", "missing-bias"), row(9, "s5"), row(10, "é17")]
+    rows.append([11, "2030-01-05 11:00", "nobody", 1, 0, 1])
+    path = save(tmp_path / "form.xlsx", rows)
+    found = states(cg.mark(hw, path))
+    assert [found[s] for s in ("s4", "é17")] == [("marked", 2)] * 2
+    assert (found["s5"], found["007"]) == (("duplicate", None), ("missing", None))
+    assert cg.mark(hw, path, latest=True)["s5"].mark == 2
+    assert "unknown: nobody: row 6" in repr(cg.mark(hw, path))
+
+
+def test_a_missing_column_is_no_zero_for_everyone(hw, tmp_path):
+    with pytest.raises(cg.InputError, match=r"no column has dL/dW1 .*gradient"):
+        cg.mark(hw, save(tmp_path / "a.csv", [["id", "y_hat", "gradient"], ["s4", "1", "2"]]))
+
+
+def test_marks_come_from_the_stored_variant(tmp_path):
+    cg.exercises("first-example", 2, ask=ASK).save(tmp_path / "hw", pdf=False)
+    (tmp_path / "hw/problems/002.toml").replace(tmp_path / "hw/problems/001.toml")
+    (tmp_path / "in").mkdir()
+    for student in ("001", "002"):
+        (tmp_path / f"in/{student}.txt").write_text(as_sheet(right(tmp_path / "hw", "001")))
+    found = states(cg.mark(tmp_path / "hw", tmp_path / "in"))
+    assert found == {"001": ("marked", 2), "002": ("unreadable", None)}
+
+
+def test_ids_and_answers_stay_text(tmp_path):
+    ids = ["../../out", "/abs", "=cmd|x", "<script>x</script>", "CON", "a\\b", "..", "@SUM(1)"]
+    roster = save(tmp_path / "r.csv", [["id", "name"], *([i, "=1+<img src=x>"] for i in ids)])
+    hw, out = tmp_path / "a/b/hw", tmp_path / "a/b/out"
+    cg.exercises("first-example", roster=roster, ask="y_hat").save(hw, pdf=False)
+    rows = [["id", "y_hat"], *([i, "<script>=1</script>"] for i in [*ids, "=<script>"])]
+    cg.mark(hw, save(tmp_path / "t.csv", rows)).save(out / "marks.csv")
+    written = [path for path in tmp_path.rglob("*") if path.is_file() and path.parent != tmp_path]
+    assert all(path.is_relative_to(hw) or path.is_relative_to(out) for path in written)
+    assert (
+        len(list((hw / "problems").iterdir())) == len(list((out / "marks-feedback").iterdir())) == 8
+    )
+    assert [s["id"] for s in json.loads((hw / "assignment.json").read_text())["students"]] == ids
+    for path in written:
+        if path.suffix == ".html":
+            assert not any(tag in path.read_text() for tag in ("<script", "<img"))
+        if path.suffix == ".csv":
+            cells = [c for row in csv.reader(path.read_text("utf-8-sig").splitlines()) for c in row]
+            assert not any(cell.startswith(("=", "@")) for cell in cells)
+    assert {script.mark for script in cg.mark(hw, hw / "key.csv").values()} == {1}
+
+
+def test_the_commands_set_and_mark(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = CliRunner().invoke
+    setting = "exercises first-example --count 2 --ask L=2 --ask updates --no-pdf -o hw"
+    assert "Asked, for 6 points" in run(cli, setting).output
+    assert "Marked 2 of 2 students. Mean 6" in run(cli, "mark hw hw/key.csv -o m.csv").output
+    for output in ("hw/key.csv", "hw/students/m.csv", "m.xlsx"):
+        assert isinstance(run(cli, f"mark hw hw/key.csv -o {output}").exception, cg.InputError)

@@ -1,0 +1,110 @@
+"""Which numbers a student gets."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from classroom import MISTAKES, work
+
+import chalkgrad as cg
+from chalkgrad.homework.search import variant
+
+SIGMOID = {"layers.1.activation": "sigmoid", "layers.2.activation": "sigmoid", "learning_rate": 0.5}
+
+
+def test_a_variant_depends_only_on_the_seed_and_the_id():
+    few = cg.exercises("first-example", roster=["s2", "007"], seed=3)
+    more = cg.exercises("first-example", roster=["007", "late", "s2"], seed=3)
+    assert all(few[student].keys == more[student].keys for student in few)
+    assert cg.exercises("first-example", 7, seed=3)["007"].keys == few["007"].keys
+    assert cg.exercises("first-example", roster=["s2"], seed=4)["s2"].keys != few["s2"].keys
+
+
+def test_sigmoid_variants_do_not_saturate_and_show_each_mistake():
+    for problem in cg.exercises(cg.load("first-example", **SIGMOID), 12).values():
+        right = work(problem.keys | {"learning_rate": 0.5})
+        assert max(abs(right["z1"]).max(), abs(right["z2"]).max()) <= 2.5
+        for mistake in MISTAKES:
+            wrong = work(problem.keys | {"learning_rate": 0.5}, mistake)
+            assert max(np.abs(wrong[name] - right[name]).max() for name in right) > 0.0004, mistake
+
+
+@pytest.mark.parametrize("name", ["batch", "softmax", "xor", "residual", "convolution", "hagan"])
+def test_any_problem_is_a_pattern_and_its_key_gets_full_marks(name, tmp_path):
+    cg.exercises(name, 2).save(tmp_path, pdf=False)
+    for path in (tmp_path / "problems").iterdir():
+        lesson = cg.explain(path)
+        assert float(lesson.after["L"]) < float(lesson["L"])
+    for script in cg.mark(tmp_path, tmp_path / "key.csv").values():
+        assert {result.outcome for result in script.results} == {"right"}
+
+
+def test_kept_givens_do_not_vary():
+    found = cg.exercises("first-example", 4, keep="x, y")
+    assert {(*p.keys["x"], *p.keys["y"]) for p in found.values()} == {(1, 2, 1)}
+    assert "The same in every variant: x, y." in found.notes
+
+
+def test_as_is_keeps_the_question_and_says_what_it_hides():
+    found = cg.exercises("first-example", as_is=True)
+    assert found["all"].keys == cg.load("first-example").keys
+    hidden = next(note for note in found.notes if note.startswith("Hidden"))
+    assert all(m in hidden for m in ("missing-bias", "missing-activation-derivative"))
+    varied = next(n for n in cg.exercises("first-example", 1).notes if n.startswith("Hidden"))
+    assert "missing-bias" not in varied and "missing-transpose" in varied
+
+
+def test_what_the_asked_answers_cannot_show_is_reported():
+    notes = " ".join(cg.exercises("first-example", 1, ask="W2_new").notes)
+    assert "updated-weights" in notes
+    assert "uphill-update and flipped-error-sign" in notes
+
+
+TINY = {"forward": "f = x * y", "inputs": {"x": 2, "y": 3}}
+
+
+def test_a_small_pattern_still_gives_distinct_variants():
+    found = cg.exercises(TINY, 20)
+    assert len({repr(problem.keys) for problem in found.values()}) == 20
+    assert any(note.startswith("Drawn again") for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "reason"),
+    [
+        (TINY, {"count": 100}, "at most 36"),
+        (cg.load("first-example", learning_rate=0), {"count": 2}, "unchanged"),
+        (cg.load("first-example", learning_rate=500), {"count": 2}, "lowers the loss"),
+        ("spiral", {"count": 2}, "batch_size"),
+        ("first-example", {"count": 0}, "from 1 to 5,000"),
+        ("first-example", {}, "choose one of"),
+        ("first-example", {"count": 2, "as_is": True}, "choose one of"),
+        ("first-example", {"count": 2, "ask": "dL/dw3"}, "Did you mean"),
+        ("first-example", {"count": 2, "ask": "L=0"}, "points"),
+        ("first-example", {"count": 2, "keep": "W9"}, "keep"),
+        ("first-example", {"count": 2, "notation": "none"}, "notation"),
+    ],
+)
+def test_an_impossible_request_gives_its_reason(source, options, reason):
+    with pytest.raises(cg.InputError, match=reason):
+        cg.exercises(source, **options)
+
+
+def test_a_practice_variant_is_fresh_for_each_seed():
+    pattern = cg.load("first-example")
+    (one, asked), (other, _) = variant(pattern, 1), variant(pattern, 2)
+    assert one.keys == variant(pattern, 1)[0].keys != other.keys
+    assert [q.name for q in asked[:4]] == ["z1", "h1", "y_hat", "L"]
+
+
+def test_setting_and_marking_need_no_compiled_package(tmp_path):
+    program = (
+        "import sys, chalkgrad as cg\n"
+        "cg.exercises('first-example', 1).save('hw', pdf=False)\n"
+        "cg.mark('hw', 'hw/students/answer-sheets').save('marks.csv')\n"
+        "print({'numpy', 'typst', 'pypdfium2', 'matplotlib'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip() == b"set()"
+    )
