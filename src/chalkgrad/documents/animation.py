@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 
 from chalkgrad import files
 from chalkgrad.documents import close_up, video
+from chalkgrad.documents.limits import FASTEST, SLOWEST
 from chalkgrad.documents.model import Paragraph, Prose
 from chalkgrad.documents.presentation import Presentation
-from chalkgrad.documents.print_limits import FASTEST, SLOWEST
 from chalkgrad.documents.slide_fitting import reading_time
 from chalkgrad.documents.slides import PAGE, Deck, Slide
 from chalkgrad.documents.video import TICK, Frame

@@ -10,9 +10,9 @@ from pathlib import Path
 from chalkgrad import files
 from chalkgrad.documents.close_up import tiles
 from chalkgrad.documents.lesson import lesson
+from chalkgrad.documents.limits import HANDOUT_STEPS
 from chalkgrad.documents.model import Card, Document, Image, Section
 from chalkgrad.documents.presentation import Presentation
-from chalkgrad.documents.print_limits import HANDOUT_STEPS
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Picture
 from chalkgrad.figures.plot_data import Plot

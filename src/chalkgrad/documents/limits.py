@@ -8,3 +8,15 @@ SAMPLES_DRAWN = 10
 
 PATHS_LISTED = 64
 """Paths from one weight that the lesson page lists singly; more are bundled where they meet."""
+
+HANDOUT_STEPS = 1_000
+"""Steps in one PDF handout."""
+
+SLIDE_STEPS = 400
+"""Steps in one set of slides, or in one animation."""
+
+SLOWEST = 0.1
+"""The least speed of an animation."""
+
+FASTEST = 10
+"""The greatest speed of an animation."""

@@ -13,9 +13,9 @@ from chalkgrad.documents.illustrated import (
     why_title,
 )
 from chalkgrad.documents.lesson import lesson
+from chalkgrad.documents.limits import SLIDE_STEPS
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.presentation import Presentation
-from chalkgrad.documents.print_limits import SLIDE_STEPS
 from chalkgrad.documents.slide_fitting import Row, fitted
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Box, Picture

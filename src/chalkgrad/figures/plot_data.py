@@ -69,7 +69,7 @@ class Bars:
 
 @dataclass(frozen=True)
 class Contours:
-    """Its colour is deeper where it is lower."""
+    """Its colour is stronger where it is lower."""
 
     xs: Sequence[float]
     ys: Sequence[float]

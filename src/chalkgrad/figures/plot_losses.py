@@ -88,7 +88,7 @@ def contours(study: Study) -> Plot:
     count = math.isqrt(loss.points(15**2, 37**2))
     xs, ys = evenly(x.low, x.high, count), evenly(y.low, y.high, count)
     heights = [[loss(a - u, b - v) for a in xs] for b in ys]
-    equal = ("lines of equal ", study.symbols.loss, ", deeper blue is lower")
+    equal = ("lines of equal ", study.symbols.loss, ", stronger blue is lower")
     marks: list[Mark] = [Contours(xs, ys, heights, _levels(heights), "value", equal)]
     caption: tuple[str | Node, ...] = ("Only ", names[0], " and ", names[1], " vary here.")
     if size:

@@ -1,11 +1,14 @@
 """Typst source or an SVG picture, as PDF or PNG. Only Typst's own fonts are used."""
 
+import threading
 from functools import cache
 from typing import Any
 
 from chalkgrad.typeset.typst import quoted
 
 SVG_UNITS_PER_INCH = 96
+_thread = threading.local()
+"""A compiler is worth keeping, but only one thread can use it."""
 
 
 def pdf(source: str, tagged: bool = True) -> bytes:
@@ -43,7 +46,9 @@ def _alone(svg: str) -> str:
 def _compiled(source: str, **options: Any) -> Any:
     import typst
 
-    return typst.compile(source.encode(), font_paths=_fonts(), ignore_system_fonts=True, **options)
+    if not hasattr(_thread, "compiler"):
+        _thread.compiler = typst.Compiler(font_paths=_fonts(), ignore_system_fonts=True)
+    return _thread.compiler.compile(source.encode(), **options)
 
 
 @cache
