@@ -20,7 +20,7 @@ from timing import CHALKGRAD, ENVIRONMENT, HERE
 PYODIDE = HERE.parent / "node_modules" / "pyodide"
 EDITS, SECONDS = 25, 3
 PLAYGROUND = 60
-"""Epochs a second: TensorFlow Playground trains for one a frame, so at most this on most screens."""
+"""TensorFlow Playground trains one epoch a frame, and most screens show so many a second."""
 
 
 class Quiet(SimpleHTTPRequestHandler):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from chalkgrad.app.limits import COUNT
 from chalkgrad.problem.writing import toml_value
 
 Control = dict[str, Any]
@@ -37,7 +38,7 @@ def choice(label: str, change: Control, value: str, choices: Mapping[str, str]) 
     return {"kind": "choice", "label": label, "edit": change, "value": value, "choices": offered}
 
 
-def counter(label: str, change: Control, value: int, least: int = 1, most: int = 600) -> Control:
+def counter(label: str, change: Control, value: int, least: int = 1, most: int = COUNT) -> Control:
     limits = {"least": least, "most": most}
     return {"kind": "counter", "label": label, "edit": change, "value": value, **limits}
 

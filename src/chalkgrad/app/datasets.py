@@ -2,6 +2,8 @@
 
 from array import array
 from base64 import b64decode
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from chalkgrad.app import shaping
@@ -13,12 +15,14 @@ from chalkgrad.errors import InputError
 from chalkgrad.problem import fields
 from chalkgrad.problem.keys import SAMPLES
 from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.samples import Rows
 
 MOST_CLASSES = 10
 """A target of whole numbers with more values than this is a quantity."""
 
 CLASSIC: Keys = {
     "seed": 2,
+    "data_seed": 0,
     "points": 500,
     "holdout": 0.5,
     "batch_size": 10,
@@ -89,7 +93,15 @@ def table(problem: Problem, name: str, content: str) -> Keys:
     frame = read_frame(sheet_from(b64decode(content), fields.text(name, "the file's name")))
     keys = _base(problem, ()) | {"data": frame.as_columns(), "points": None, "title": frame.origin}
     keys["holdout"] = 0.2 if len(frame.rows) >= 20 else None
-    return _aimed(keys, frame, list(frame.columns)[-1])
+    likely = [name for name, column in frame.columns.items() if _can_be_learnt(column)]
+    return _aimed(keys, frame, (likely or list(frame.columns))[-1])
+
+
+def _can_be_learnt(column: Any) -> bool:
+    """Remarks cannot: they are all alike, mostly empty, or nearly all different."""
+    distinct, filled = len(set(column)), sum(cell != "" for cell in column)
+    few = _mostly_numbers(column) or distinct <= max(MOST_CLASSES, len(column) // 5)
+    return distinct > 1 and 2 * filled > len(column) and few
 
 
 def target(problem: Problem, value: str) -> Keys:
@@ -132,6 +144,23 @@ def input_choices(frame: Frame, targets: list[str]) -> list[str]:
         elif len(labels := dict.fromkeys(column)) <= MOST_CLASSES:
             found += [f"{name}={label}" for label in labels if label]
     return found
+
+
+def doubts(given: Rows) -> Iterator[str]:
+    """What may surprise the owner of a table."""
+    assert given.frame
+    used = {*given.target_names, *(name.rpartition("=")[0] or name for name in given.columns)}
+    columns = given.frame.columns
+    if texts := [c for c in columns if c not in used and not _mostly_numbers(columns[c])]:
+        yield f"Not used, as they hold text and not numbers: {', '.join(texts[:10])}."
+    counts = Counter(label for labels in given.labels.values() for label in labels)
+    if lone := [
+        f'"{label}"' for label, count in counts.items() if count == 1 < max(counts.values())
+    ]:
+        yield (
+            "Only one row has each of these labels, so check their spelling: "
+            f"{', '.join(lone[:10])}."
+        )
 
 
 def inputs(problem: Problem, key: str, value: list[str]) -> Keys:

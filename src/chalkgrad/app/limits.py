@@ -9,6 +9,9 @@ TEXT = 2_000_000
 PARAMETERS = 60_000
 """Weights and biases in a problem."""
 
+COUNT = 1_000
+"""Neurons in a layer, or typed samples, that the form counts up to."""
+
 LESSON_WORK = 300_000
 """Parameters times the samples in a batch, for a step that is worked out exactly."""
 

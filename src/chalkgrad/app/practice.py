@@ -8,6 +8,7 @@ from typing import Any
 from chalkgrad.app import boxes
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.checking.feedback import remark
 from chalkgrad.checking.judging import judge
 from chalkgrad.documents import html
 from chalkgrad.documents.lesson import PHASES
@@ -52,21 +53,27 @@ def practise(problem: Problem, seed: int, place: int = 0) -> dict[str, Any]:
         "found": "".join(html.chain_html(put.writer.given(q), packed=True) for q in done),
     }
     if not left:
-        return reply | {"asked": "", "drawing": to_svg(diagram(put.shown).picture())}
+        return reply | {"asked": "", "drawing": _drawing(put)}
     card = put.worked(left[0].name)
     assert card.step
     where = f"{PHASES[card.step.phase]} · question {place + 1} of {reply['count']}"
     return reply | {
         "question": boxes.empty(put, left[0]),
         "asked": f'<div data-phase="{card.step.phase}"><p class="place">{where}</p>'
-        f'<h2>{html.prose_html(card.title)}</h2><p class="muted">Keep {put.terms.digits} decimal places.</p></div>',
+        f"<h2>{html.prose_html(card.title)}</h2>"
+        f'<p class="muted">Keep up to {put.terms.digits} decimal places.</p></div>',
         "hints": [
             f'<div class="note">{hint}</div>'
             for hint in (html.prose_html(card.why), *_hints(put, card.step))
         ],
         "answer": f'<div class="worked">{html.blocks_html(card.blocks)}</div>',
-        "drawing": to_svg(diagram(put.shown).picture(card.step, flow=0)),
+        "drawing": _drawing(put, card.step),
     }
+
+
+def _drawing(put: Question, step: Step | None = None) -> str:
+    """What is known so far. The step is under way, and its result is still a question mark."""
+    return html.figure_html(to_svg(diagram(put.shown).picture(step, flow=0)))
 
 
 def _hints(put: Question, step: Step) -> Iterator[str]:
@@ -84,11 +91,7 @@ def attempt(problem: Problem, seed: int, place: int, filled: Mapping[str, str]) 
     if not given or len(given[0].entries) < left[0].shape[0] * left[0].shape[1]:
         raise InputError("fill in every box, or ask for a hint.")
     (finding,) = judge(put.problem, given, places=put.terms.digits).findings
-    said = finding.note
-    if finding.causes:
-        said = finding.causes[0].variant.mistake.message
-    elif finding.verdict == "wrong":
-        said = "Not yet. Work the marked entries again, or ask for a hint."
+    said = remark(finding, hint=True) or "Not yet. Work the marked entries again, or take a hint."
     return {
         "ok": finding.verdict == "right",
         "mark": boxes.mark(put.shown.view, finding),

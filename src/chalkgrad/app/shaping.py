@@ -13,6 +13,7 @@ from chalkgrad.problem.inventing import TENTHS
 from chalkgrad.problem.keys import ALIASES, LAYER_KEYS
 from chalkgrad.problem.network import Layer
 from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.rows import data_seed
 from chalkgrad.randomness import Purpose, Stream
 
 Row = list[Any]
@@ -45,7 +46,11 @@ def redrawn(problem: Problem) -> Keys:
 
 
 def new_weights(problem: Problem) -> Keys:
-    return redrawn(problem) | {"seed": problem.seed + 1}
+    """The points, and which of them are held out, stay."""
+    rows = (
+        {"data_seed": data_seed(problem.keys)} if problem.keys.keys() & {"data", "holdout"} else {}
+    )
+    return redrawn(problem) | rows | {"seed": problem.seed + 1}
 
 
 def typed_samples(problem: Problem) -> dict[str, list[Row]]:
@@ -78,7 +83,10 @@ def free_ends(problem: Problem) -> tuple[bool, bool]:
 
 def sample_count(problem: Problem, value: Any) -> Keys:
     """More samples or fewer. A new one has whole inputs, and the targets of an earlier one."""
-    count, samples = fields.whole(value, "the number of samples", 1, 1000), typed_samples(problem)
+    count, samples = (
+        fields.whole(value, "the number of samples", 1, limits.COUNT),
+        typed_samples(problem),
+    )
     if not samples or (problem.samples and problem.samples.given.labels):
         raise InputError("these samples are not plain numbers. Edit the problem's text.")
     for key, rows in samples.items():
@@ -92,7 +100,7 @@ def sample_count(problem: Problem, value: Any) -> Keys:
 def neurons(problem: Problem, layer: int, value: Any) -> Keys:
     """Layer 0 is the input."""
     layers, samples = list(layers_of(problem)), typed_samples(problem)
-    size = fields.whole(value, "the number of neurons", 1, limits.PARAMETERS // 100)
+    size = fields.whole(value, "the number of neurons", 1, limits.COUNT)
     layer = fields.whole(layer, "the layer", 0, len(layers))
     if layer in (0, len(layers)) and not free_ends(problem)[layer > 0]:
         raise InputError("the data fixes this size. Choose other data, or edit the text.")

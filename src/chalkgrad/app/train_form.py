@@ -69,11 +69,11 @@ def _data(problem: Problem) -> Iterator[Control]:
         if len(offered := datasets.input_choices(frame, targets)) <= TICKS:
             columns = list(given.columns)
             yield ticks("From", edit("inputs", key="columns"), columns, {c: c for c in offered})
+        yield from (note(doubt) | {"warns": True} for doubt in datasets.doubts(given))
     share = round(len(samples.held_out) / given.count, 2)
     yield slider("Test share", setting("holdout"), share, 0.9, 0.05)
-    yield note(f"{samples.count:,} to train on, {len(samples.held_out):,} to test on") | {
-        "narrow": True
-    }
+    split = f"{samples.count:,} to train on, {len(samples.held_out):,} to test on"
+    yield note(split) | {"narrow": True}
     again = data_seed(problem.keys) + 1
     yield button("New points" if name else "New split", setting("data_seed") | {"value": again})
 
@@ -101,7 +101,7 @@ def network(problem: Problem) -> Iterator[Control]:
         yield choice("Activation", edit("hidden_activation"), shared, editor.ACTIVATION_NAMES)
     key = setting(f"layers.{len(layers)}.activation")
     yield choice("Output", key, last, editor.ACTIVATION_NAMES)
-    yield button("+ Add a layer", edit("add_layer"))
+    yield button("+ Layer", edit("add_layer"))
     yield button("New weights", edit("new_weights"))
 
 

@@ -11,12 +11,12 @@ export function checkView(app) {
   let way = "boxes";
   let shown = null;
 
-  function showOutcome({ summary = "", ok, feedback = "", drawing = shown.drawing, marks = {} } = {}) {
+  function showOutcome({ summary = "", verdict: overall = "", feedback = "", drawing, marks = {} } = {}) {
     verdict.hidden = !summary;
     verdict.innerHTML = summary;
-    verdict.dataset.ok = ok;
+    verdict.dataset.verdict = overall;
     part(".feedback").innerHTML = feedback;
-    part(".drawing").innerHTML = drawing;
+    part(".drawing").innerHTML = drawing || shown.drawing;
     for (const field of all(answers, "[data-name]")) showMark(field, way === "boxes" ? marks[field.dataset.name] : null);
   }
 
@@ -33,6 +33,7 @@ export function checkView(app) {
     });
     answers.replaceChildren(...groups);
     part(".givens > div").innerHTML = reply.givens;
+    say(part(".omitted"), reply.omitted.length && `Too large for boxes: ${reply.omitted.join(", ")}. Paste these as notes.`);
     byId("notes").placeholder = reply.template;
     showOutcome();
   }
@@ -40,7 +41,7 @@ export function checkView(app) {
   part("form").onsubmit = async (event) => {
     event.preventDefault();
     const work = way === "boxes" ? { filled: answersIn(answers) } : { notes: byId("notes").value };
-    const reply = await ask({ action: "judge", problem: app.text(), ...work });
+    const reply = await ask({ action: "judge", problem: app.text(), hint: byId("only-hint").checked, ...work });
     showOutcome(reply.error ? {} : reply);
     if (reply.error) {
       say(verdict.appendChild(element("p")), reply.error);

@@ -32,7 +32,7 @@ const DRAW = {
     const body = element("div", { className: "fields" }, ...controls.map(draw));
     return element(folded ? "details" : "div", { className: "group" }, heading, body);
   },
-  note: ({ label, narrow }) => element("p", { className: narrow ? "muted narrow" : "muted" }, label),
+  note: ({ label, narrow, warns }) => element("p", { className: `${warns ? "note" : "muted"}${narrow ? " narrow" : ""}` }, label),
   button: ({ label, edit }) => field("press", editing(pressable(label), edit)),
   box: (control) => field(control.wide ? "wide" : "", labelled(control.label, input(control))),
   lines: ({ label, edit, value }) =>

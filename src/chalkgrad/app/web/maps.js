@@ -95,7 +95,7 @@ export function drawMap(canvas, outline, frame, { neuron, showTest, discrete }) 
   if (neuron) neuronMap(pen, outline, neuron.levels, neuron, box);
   else output(pen, outline, frame.output, box, discrete);
   const radius = outline.training.length < 20 ? 6 : 3.2;
-  for (const [rows, rim] of [[outline.training, colours().card], [showTest ? outline.heldOut : [], colours().ink]]) {
+  for (const [rows, rim] of [[outline.training, outline.classes.length || flat ? colours().card : colours().muted], [showTest ? outline.heldOut : [], colours().ink]]) {
     for (const [u, v, shade] of rows) {
       const x = (u - across.from) / (across.to - across.from);
       const y = flat ? (1 + v / REACH) / 2 : (v - up.from) / (up.to - up.from);

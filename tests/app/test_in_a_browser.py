@@ -1,0 +1,154 @@
+"""The app in Chromium, through the server and as a static site."""
+
+import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import numpy as np
+import pytest
+from app_pages import (
+    box,
+    checks_work,
+    downloaded,
+    practises,
+    press,
+    settled,
+    shows_loss,
+    works_it_out,
+)
+from commands import needs
+from playwright.sync_api import expect
+
+import chalkgrad as cg
+from chalkgrad.app import trainer
+from chalkgrad.homework.search import variant
+
+PYODIDE = Path(__file__).parents[2] / "node_modules" / "pyodide"
+EXERCISE = "#view=practise&exercise=7"
+
+
+@pytest.fixture(scope="module")
+def url():
+    with cg.play(browser=False, wait=False) as playing:
+        yield playing.url
+
+
+@pytest.fixture(scope="module")
+def answers():
+    z1 = np.asarray(cg.explain(variant(cg.load("first-example"), 7)[0])["z1"])
+    return {f"z1[{k}]": f"{z:.4f}" for k, z in enumerate(z1, 1)}
+
+
+@pytest.fixture
+def site_url(tmp_path):
+    needs(PYODIDE.is_dir(), "the npm package pyodide")
+    cg.site(["first-example", "xor"], pyodide=PYODIDE).save(tmp_path / "course")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as host:
+        Thread(target=host.serve_forever).start()
+        yield f"http://127.0.0.1:{host.server_port}/course/"
+        host.shutdown()
+
+
+def test_work_it_out(visit, url):
+    works_it_out(settled(visit(url)))
+
+
+def test_check_my_work_and_practise(visit, url, answers):
+    practises(tab := settled(visit(url + EXERCISE)), answers)
+    checks_work(tab)
+
+
+def test_the_static_site_has_three_views_and_makes_no_outside_request(visit, site_url, answers):
+    practises(tab := settled(visit(site_url + EXERCISE)), answers)
+    checks_work(tab)
+    press(tab, "Work it out")
+    works_it_out(tab)
+    press(tab, "Download…")
+    expect(tab.get_by_role("button", name="lesson as PDF")).to_be_disabled()
+    assert "<svg" in downloaded(tab, "contours as SVG")
+    press(tab, "Train")
+    expect(tab.get_by_text("Training needs the installed program")).to_be_visible()
+    assert any(address.endswith("pyodide.asm.wasm") for address in tab.requested)
+    assert all(address.startswith((site_url, "data:", "blob:")) for address in tab.requested)
+
+
+def test_a_number_is_edited_on_the_diagram_and_a_link_shares_it(visit, url):
+    tab = settled(visit(url))
+    tab.locator('.picture .cg-number[data-q="W2"][data-i="0,0"]:visible').first.click()
+    tab.keyboard.type("1.5")
+    shows_loss(tab, "0.66125")
+    press(tab, "Done")
+    press(tab, "Check my work")
+    expect(tab).to_have_url(re.compile("view=check&problem="))
+    other = settled(visit(tab.url))
+    expect(other.locator("#check .givens")).to_contain_text("1.5")
+    other.goto(tab.url[:-12])
+    expect(other.locator("#toast")).to_contain_text("damaged")
+
+
+def test_a_file_is_opened_and_saved_and_its_title_stays_text(visit, url, tmp_path):
+    text = 'title = "<img src=x>"  # mine\nx = 2\ny = 1\n[[layers]]\nweights = 3\n'
+    (path := tmp_path / "own.toml").write_text(text, encoding="utf-8-sig")
+    tab = settled(visit(url))
+    tab.set_input_files("#opened", path)
+    expect(tab.locator("#lesson h1")).to_have_text("<img src=x>")
+    assert downloaded(tab, "Save") == text
+    press(tab, "+ Add a hidden layer")
+    press(tab, "Inputs: one more")
+    expect(tab.locator("#lesson .subtitle")).to_contain_text("2-2-1")
+
+
+def test_train(visit, url):
+    tab = settled(visit(f"{url}#view=train"))
+    update = tab.locator("#update")
+    press(tab, "Use the circle data")
+    for name, count in (("+1 update", "1"), ("+1 epoch", "26")):
+        press(tab, name)
+        expect(update).to_have_text(count)
+    tab.locator("#time").fill("1")
+    expect(update).to_have_text("1")
+    press(tab, "Work out this step")
+    expect(tab.locator("#apply")).to_have_text("Apply step 2")
+
+    press(tab, "Train")
+    expect(tab.locator("#time")).to_have_attribute("max", "2")
+    before = tab.locator("#map").screenshot()
+    tab.select_option("#speed", label="Flat out")
+    press(tab, "Play")
+    expect(tab.locator("#scores")).to_contain_text("100.0%")
+    press(tab, "Neurons in layer 1: one more")
+    expect(tab.locator("#scores")).to_contain_text("100.0%")
+    press(tab, "Pause")
+    assert tab.locator("#map").screenshot() != before
+    press(tab, "Reset")
+    expect(update).to_have_text("0")
+    expect(box(tab, "Neurons in layer 1")).to_have_value("5")
+
+
+def test_closing_a_tab_ends_its_run_and_no_other(visit, url, monkeypatch, tmp_path):
+    monkeypatch.setattr(trainer, "_runs", runs := {})
+    one, other = (settled(visit(f"{url}#view=train")) for _ in range(2))
+    (table := tmp_path / "t.csv").write_text("a,b,kind\n1,2,cat\n2,1,dog\n3,3,eel\n")
+    other.set_input_files("#train [type=file]", table)
+    expect(other.locator("#classes")).to_have_text("catdogeel")
+    press(one, "Play")
+    expect(one.locator("#update")).not_to_have_text("0")
+    one.close()
+    press(other, "+1 update")
+    expect(other.locator("#update")).to_have_text("1")
+    for _ in range(200):
+        if len(runs) > 1:
+            other.wait_for_timeout(50)
+    assert [run.engine.step for run in runs.values()] == [1]
+
+
+def test_no_view_is_wider_than_a_phone(visit, url):
+    tab = settled(visit(url, viewport={"width": 360, "height": 740}))
+    for view in ("Work it out", "Check my work", "Practise", "Train"):
+        press(tab, view)
+        for summary in tab.locator(".panel > summary:visible").all():
+            summary.click()
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360, view

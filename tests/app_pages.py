@@ -1,0 +1,107 @@
+"""A student's visits to the first three views. They hold for the server and the static site."""
+
+import json
+
+from playwright.sync_api import expect
+
+PATIENCE = 120_000
+"""Milliseconds. Python starts slowly in a browser on a busy machine."""
+
+
+def settled(tab):
+    tab.set_default_timeout(PATIENCE)
+    expect.set_options(timeout=PATIENCE / 4)
+    tab.locator("#waiting").wait_for(state="hidden")
+    tab.locator("#busy[hidden]").wait_for(state="attached")
+    return tab
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name, exact=True).click()
+    settled(tab)
+
+
+def box(tab, name):
+    return tab.get_by_role("textbox", name=name, exact=True)
+
+
+def shows_loss(tab, loss):
+    expect(tab.locator("#step-L")).to_contain_text(loss)
+
+
+def downloaded(tab, name):
+    with tab.expect_download() as download:
+        press(tab, name)
+    return download.value.path().read_text(encoding="utf-8")
+
+
+def works_it_out(tab):
+    shows_loss(tab, "0.78125")
+    press(tab, "Next →")
+    box(tab, "W2[1]").fill("")
+    box(tab, "W2[1]").press_sequentially("1.5")
+    shows_loss(tab, "0.66125")  # ŷ = 0.15 − 0.3
+    expect(box(tab, "W2[1]")).to_be_focused()
+    expect(tab.locator(".step.current")).to_contain_text("2 of")
+
+    box(tab, "W2[1]").fill("one")
+    expect(tab.locator(".matrix", has=box(tab, "W2[1]"))).to_contain_text("not a finite number")
+    shows_loss(tab, "0.66125")
+    press(tab, "Undo")
+    expect(box(tab, "W2[1]")).not_to_have_value("one")
+    box(tab, "W2[1]").fill("0.5")
+    shows_loss(tab, "0.78125")
+
+    press(tab, "Apply this step")
+    expect(box(tab, "W2[1]")).to_have_value("0.5125")
+    press(tab, "Undo")
+    press(tab, "Download…")
+    assert json.loads(downloaded(tab, "lesson as JSON"))["steps"][0]["L"] == 0.78125
+
+    press(tab, "Text")
+    text = box(tab, "The problem's text")
+    text.fill('forward = "L = gelu(w) + w^2"\n[parameters]\nw = 1')
+    expect(tab.locator("#lesson")).to_contain_text("1.8413")
+    text.fill("x = [1 2]")
+    expect(tab.locator(".source")).to_contain_text("needs a comma")
+    press(tab, "Form")
+    tab.select_option("#presets", index=0)
+    shows_loss(tab, "0.78125")
+
+
+def checks_work(tab):
+    press(tab, "Check my work")
+    for name, value in {"L": "0.78125", "dL/dh1[1]": "-0.640625", "dL/dh1[2]": "0.21875"}.items():
+        box(tab, name).fill(value)
+    press(tab, "Check")
+    expect(tab.locator(".verdict")).to_contain_text("First wrong: dL/dh1")
+    expect(tab.locator('#check [data-name="L"]')).to_contain_text("right")
+    expect(tab.locator(".feedback")).to_contain_text("updated")
+    expect(tab.locator("#check .drawing .s-mistake").first).to_be_attached()
+
+    press(tab, "Paste notes")
+    box(tab, "Your notes").fill(r"\[ \frac{\partial L}{\partial \hat{y}} = -0.25 - 1 = -1.25 \]")
+    press(tab, "Check")
+    expect(tab.locator(".verdict")).to_contain_text("No mistake")
+
+
+def practises(tab, answers):
+    """`answers` has the text of each box of the exercise's first question."""
+    press(tab, "Practise")
+    for name in answers:
+        box(tab, name).fill("77.7")
+    press(tab, "Check")
+    expect(tab.locator(".question")).to_contain_text("wrong")
+    for name, value in answers.items():
+        box(tab, name).fill(value)
+    tab.keyboard.press("Enter")
+    press(tab, "Next →")
+    expect(tab.locator(".asked")).to_contain_text("question 2 of")
+
+    press(tab, "Hint")
+    expect(tab.locator(".hints .worked")).to_have_count(0)
+    while tab.locator("#hint").is_visible():
+        tab.click("#hint")
+    expect(tab.locator(".hints .worked")).to_be_visible()
+    press(tab, "New exercise")
+    expect(tab.locator(".asked")).to_contain_text("question 1 of")
