@@ -39,10 +39,7 @@ class Exercises(Mapping[str, Problem]):
 
     @cached_property
     def _variants(self) -> dict[str, Variant]:
-        return self._with({})
-
-    def _with(self, stored: Mapping[str, Variant]) -> dict[str, Variant]:
-        return {v.id: v for v in self._setter.variants(self._assignment.variant_ids, stored)}
+        return {v.id: v for v in self._setter.variants(self._assignment.variant_ids, {})}
 
     def __getitem__(self, identifier: str) -> Problem:
         return self._variants[identifier].problem
@@ -69,23 +66,24 @@ class Exercises(Mapping[str, Problem]):
         from chalkgrad.homework.publishing import Publisher
 
         root, assignment = Path(folder), self._assignment
-        if old := None if force else continued(root, assignment.terms, assignment.students):
-            self._variants = self._with({name: old.stored(root, name) for name in old.variant_ids})
-        variants = list(self._variants.values())
-        assignment = replace(assignment, planted={v.id: v.planted for v in variants if v.planted})
+        old = None if force else continued(root, assignment.terms, assignment.students)
+        stored = {name: old.stored(root, name) for name in old.variant_ids} if old else {}
+        variants = self._setter.variants(assignment.variant_ids, stored)
         with staged(root, assignment, self._inputs, force) as scratch:
-            Publisher(assignment, self._setter.symptoms, scratch, pdf).publish(variants, self.notes)
+            publisher = Publisher(assignment, self._setter.symptoms, scratch, pdf)
+            self._variants = publisher.publish(variants, self._setter.notes())
 
     def __repr__(self) -> str:
         title = self._assignment.terms.title
         return "\n".join([f"{title}: {counted(len(self), 'variant')}.", *self.notes])
 
     def _repr_html_(self) -> str:
+        from chalkgrad.homework.pictures import with_givens
         from chalkgrad.homework.question import Question
 
         first = Question(self._assignment.terms, next(iter(self._variants.values())))
         notes = "".join(f"<p>{escape(line)}</p>" for line in repr(self).split("\n"))
-        return f'{notes}<div style="background:white;width:fit-content">{first.diagram()}</div>'
+        return f"{notes}<div>{with_givens(first.shown)}</div>"
 
 
 def exercises(

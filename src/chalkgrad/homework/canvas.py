@@ -10,7 +10,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 from string import Template
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from chalkgrad.calculus.derivation import Derivation
 from chalkgrad.homework import lms
@@ -39,17 +39,17 @@ def chosen(names: Collection[str], derivation: Derivation) -> list[str]:
 
 
 class Package:
-    def __init__(self, terms: Terms, archive: ZipFile) -> None:
-        self.terms, self.archive = terms, archive
+    def __init__(self, terms: Terms, archive: ZipFile, png: bytes | None) -> None:
+        self.terms, self.archive, self.png = terms, archive, png
         self.ident = f"chalkgrad_{digest(repr(terms))[:16]}"
         self.groups: dict[str, tuple[Fraction, list[str]]] = {}
-        self.images: list[str] = []
+        self.image = f"images/{self.ident}.png"
 
-    def add(self, question: Question, png: bytes | None) -> None:
+    def add(self, question: Question) -> None:
         own = f"{self.ident}_{digest(question.variant.id)[:12]}"
-        path = f"images/{own}.png"
         before, after = lms.statement(question)
-        stated = before + lms.picture(f"%24IMS-CC-FILEBASE%24/{path}" if png else "") + after
+        picture = lms.picture(f"%24IMS-CC-FILEBASE%24/{self.image}" if self.png else "")
+        stated = before + picture + after
         asked = (
             [LINE] if question.planted else chosen(self.terms.points, question.writer.derivation)
         )
@@ -70,9 +70,6 @@ class Package:
                     solution=escape(lms.solution(question, cards), quote=False),
                 )
                 self.groups.setdefault(part.name, (part.points, []))[1].append(item)
-        if png:
-            self.images.append(path)
-            self.archive.writestr(ZipInfo(path), png, ZIP_STORED)
 
     def finish(self) -> None:
         ident, title = self.ident, escape(self.terms.title)
@@ -85,11 +82,10 @@ class Package:
             )
             for k, (name, (worth, items)) in enumerate(self.groups.items())
         )
-        images = "".join(
-            f'<resource identifier="{Path(path).stem}_image" type="webcontent" href="{path}">'
-            f'<file href="{path}"/></resource>\n'
-            for path in self.images
-        )
+        images = ""
+        if self.png:
+            self.archive.writestr(ZipInfo(self.image), self.png)
+            images = _template("image").substitute(ident=ident, path=self.image)
         points = decimal(sum(worth for worth, _ in self.groups.values()))
         values = {"ident": ident, "title": title, "groups": groups, "images": images}
         for name, path in {

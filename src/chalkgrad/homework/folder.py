@@ -15,14 +15,16 @@ from chalkgrad.homework.assignment import (
     problem_file,
     read_assignment,
 )
-from chalkgrad.homework.ids import digest, file_stem
+from chalkgrad.homework.ids import file_stem
 from chalkgrad.homework.roster import Student
 
 STUDENTS = "students"
 """All that students get is in here, and no answer is."""
 PRINT_FILE, BLANK_TABLE = f"{STUDENTS}/all-worksheets.pdf", f"{STUDENTS}/answer-table.csv"
 KEY, MOODLE, CANVAS, NOTES = "key.csv", "moodle.xml", "canvas.zip", "notes.txt"
-SHARED = (PRINT_FILE, BLANK_TABLE, KEY, MOODLE, CANVAS, NOTES)
+DIAGRAM = f"{STUDENTS}/latex/the+diagram.pdf"
+"""No id makes a + in a file name, so no compiled worksheet replaces it."""
+SHARED = (PRINT_FILE, BLANK_TABLE, DIAGRAM, KEY, MOODLE, CANVAS, NOTES)
 EDITED = (".txt", ".tex", ".toml")
 """A variant's files that someone may have typed in. Adding a student leaves them alone."""
 TERMS = {"as_is": "--as-is", "pattern": "problem", "points": "questions or points"}
@@ -36,7 +38,6 @@ class Places:
     worksheet: str
     answer_sheet: str
     latex: str
-    diagram: str
     solution: str
 
     @staticmethod
@@ -47,7 +48,6 @@ class Places:
             f"{STUDENTS}/worksheets/{stem}.pdf",
             f"{STUDENTS}/answer-sheets/{stem}.txt",
             f"{STUDENTS}/latex/{stem}.tex",
-            f"{STUDENTS}/latex/diagrams/{digest(identifier)[:12]}.pdf",
             f"solutions/{stem}.pdf",
         )
 
@@ -102,7 +102,8 @@ def staged(folder: Path, new: Assignment, inputs: Sequence[Path], force: bool) -
         scratch.mkdir(parents=True)
         try:
             yield scratch
-            for name in reversed(outgoing):
+            # A print file that is not written again would lack the new students.
+            for name in reversed([*outgoing, PRINT_FILE]):
                 (folder / name).unlink(missing_ok=True)
             for name in _files(new):
                 _move(scratch / name, folder / name, spare=name not in SHARED)
@@ -116,8 +117,7 @@ def staged(folder: Path, new: Assignment, inputs: Sequence[Path], force: bool) -
 
 def _move(source: Path, target: Path, spare: bool) -> None:
     if not source.exists():
-        if not spare:  # it would be out of date
-            target.unlink(missing_ok=True)
-    elif not (spare and target.suffix in EDITED and target.exists()):
+        return
+    if not (spare and target.suffix in EDITED and target.exists()):
         target.parent.mkdir(parents=True, exist_ok=True)
         source.replace(target)

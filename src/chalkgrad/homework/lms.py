@@ -55,7 +55,7 @@ def statement(question: Question) -> tuple[str, str]:
 
 
 def picture(address: str) -> str:
-    alt = "The model, with its given numbers"
+    alt = "A diagram of the model"
     return f'<p><img src="{address}" alt="{alt}" style="max-width:100%"></p>' if address else ""
 
 

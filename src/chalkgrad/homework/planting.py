@@ -26,6 +26,13 @@ def lines_of(view: View, asked: Collection[str]) -> list[Step]:
     return list(filter(view.shows, derivation.needed_for(derivation.quantities[n] for n in asked)))
 
 
+def brief(whole: Chain) -> Chain:
+    """The formula, its numbers once, and the result."""
+    links = {link.kind.replace("arithmetic", "numbers"): link for link in whole.links[::-1]}
+    kept = (links.get(kind) for kind in ("formula", "numbers", "result"))
+    return chain(whole.left, ((link.node, link.kind) for link in kept if link))
+
+
 class Planter:
     def __init__(self, view: View, asked: Collection[str], digits: int) -> None:
         """`view` is of the pattern, whose variants all have its steps."""
@@ -92,9 +99,5 @@ def faulty_work(
         raise shown.problem.error(f"the planted mistake {p.mistake} has no place in this problem.")
     values = _mistaken(shown.problem, misstep)
     writer = Writer(shown.symbols, shown.numerals, shown.problem.derivation(), values)
-    found = []
-    for step in lines_of(shown.view, asked):
-        whole = writer.whole(misstep.changes.get(step.target.name, step))
-        links = (link for link in whole.links if link.kind in ("formula", "numbers", "result"))
-        found.append(chain(whole.left, ((link.node, link.kind) for link in links)))
-    return found
+    steps = (misstep.changes.get(step.target.name, step) for step in lines_of(shown.view, asked))
+    return [brief(writer.whole(step)) for step in steps]

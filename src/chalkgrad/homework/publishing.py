@@ -2,15 +2,16 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile
 
 from chalkgrad.data.cells import inert
 from chalkgrad.errors import counted
-from chalkgrad.homework import canvas, folder, moodle, paper
+from chalkgrad.homework import canvas, folder, moodle, paper, pictures
 from chalkgrad.homework.assignment import MANIFEST, Assignment, Variant
 from chalkgrad.homework.ids import to_csv
 from chalkgrad.homework.question import Question, decimal
@@ -21,12 +22,8 @@ from chalkgrad.progress import progress_bar
 from chalkgrad.typeset import compiling
 
 WORKERS = min(os.cpu_count() or 1, 4)
-
-
-@dataclass(frozen=True)
-class _Pending:
-    question: Question
-    png: "Future[bytes] | None"
+AHEAD = 8 * WORKERS
+"""Documents that may wait for Typst."""
 
 
 class Publisher:
@@ -39,50 +36,67 @@ class Publisher:
         self._key: list[list[str]] = []
         self._columns: list[str] = []
 
-    def publish(self, variants: Sequence[Variant], notes: Iterable[str]) -> None:
+    def publish(self, variants: Iterator[Variant], notes: Iterable[str]) -> dict[str, Variant]:
+        """Each variant is found only when its turn comes, and the `notes` are read last."""
+        first, done, count = next(variants), dict[str, Variant](), len(self.assignment.variant_ids)
+        png = self._shared_picture(Question(self.terms, first)) if self.pdf else None
+        pending: deque[tuple[str, Future[bytes]]] = deque()
         with (
             ThreadPoolExecutor(WORKERS) as pool,
             open(self.root / folder.MOODLE, "w", encoding="utf-8", newline="") as bank,
             ZipFile(self.root / folder.CANVAS, "w") as archive,
-            progress_bar(f"Writing {counted(len(variants), 'variant')}", len(variants)) as advance,
+            progress_bar(f"Writing {counted(count, 'variant')}", count) as advance,
         ):
-            package = canvas.Package(self.terms, archive)
-            pending = deque[_Pending]()
-
-            def export(waiting: _Pending) -> None:
-                png = waiting.png.result() if waiting.png else None
-                bank.write(moodle.entry(waiting.question, png))
-                package.add(waiting.question, png)
-                advance()
-
+            package = canvas.Package(self.terms, archive, png)
             bank.write(moodle.opening(self.terms.title))
-            for variant in variants:
+            for variant in chain([first], variants):
+                done[variant.id] = variant
                 question = Question(self.terms, variant, self.symptoms)
-                job = self._documents(question)
-                pending.append(_Pending(question, job and pool.submit(job)))
-                if len(pending) > 2 * WORKERS:
-                    export(pending.popleft())
-            for waiting in pending:
-                export(waiting)
+                for name, sheet, tagged in self._sheets(question) if self.pdf else ():
+                    pending.append((name, pool.submit(paper.pdf, self.terms.title, sheet, tagged)))
+                self._texts(question)
+                bank.write(moodle.entry(question, png))
+                package.add(question)
+                while len(pending) > (AHEAD if len(done) < count else 0):
+                    name, compiled = pending.popleft()
+                    self._write(name, compiled.result())
+                advance()
             bank.write(moodle.CLOSING)
             package.finish()
         if self.pdf:
-            worksheets = (self.root / folder.Places.of(v.id).worksheet for v in variants)
+            worksheets = (self.root / folder.Places.of(name).worksheet for name in done)
             paper.join(worksheets, self.root / folder.PRINT_FILE)
         self._tables()
         self._write(folder.NOTES, "".join(f"{note}\n" for note in notes))
-        self._write(MANIFEST, self.assignment.manifest())
+        planted = {name: variant.planted for name, variant in done.items() if variant.planted}
+        self._write(MANIFEST, replace(self.assignment, planted=planted).manifest())
+        return done
 
-    def _documents(self, question: Question) -> Callable[[], bytes] | None:
-        """Writes its text files, and returns a job that writes the PDFs and gives the picture."""
+    def _shared_picture(self, question: Question) -> bytes:
+        """LaTeX, Moodle and Canvas have one diagram for the whole class."""
+        svg = (pictures.with_givens if self.terms.as_is else pictures.in_symbols)(question.shown)
+        self._write(folder.DIAGRAM, compiling.svg_to_pdf(svg))
+        return compiling.svg_to_png(svg, 1)
+
+    def _owner(self, question: Question) -> str:
+        if self.terms.as_is:
+            return ""
+        student = question.variant.id
+        return f"{name} · {student}" if (name := self._names[student]) else f"Student {student}"
+
+    def _sheets(self, question: Question) -> Iterator[tuple[str, str, bool]]:
+        """Each PDF's place, its source, and whether it is tagged for screen readers."""
+        places, owner = folder.Places.of(question.variant.id), self._owner(question)
+        svg = pictures.with_givens(question.shown)
+        yield places.worksheet, paper.worksheet(question, owner, svg), True
+        yield places.solution, paper.solution(question, owner), False
+
+    def _texts(self, question: Question) -> None:
         identifier = question.variant.id
-        places, student = folder.Places.of(identifier), "" if self.terms.as_is else identifier
-        owner = student and (
-            f"{name} · {student}" if (name := self._names[student]) else f"Student {student}"
-        )
-        picture = places.diagram.removeprefix(f"{folder.STUDENTS}/latex/") if self.pdf else None
+        places, owner = folder.Places.of(identifier), self._owner(question)
+        picture = Path(folder.DIAGRAM).name if self.pdf else None
         self._write(places.problem, to_toml(question.problem))
-        self._write(places.answer_sheet, blank_sheet(question, student))
+        self._write(places.answer_sheet, blank_sheet(question, owner and identifier))
         self._write(places.latex, paper.worksheet_in_latex(question, owner, picture))
         typed = {b.name: b.value / part.scale for part in question.parts for b in part.boxes}
         self._columns = list(map(inert, typed))
@@ -90,18 +104,6 @@ class Publisher:
             [inert(identifier), *(decimal(x, self.terms.digits + 2) for x in typed.values())]
             + ([inert(question.planted.mistake)] if question.planted else [])
         )
-        if not self.pdf:
-            return None
-        svg = question.diagram()
-        sheet, solution = paper.worksheet(question, owner, svg), paper.solution(question, owner)
-
-        def job() -> bytes:
-            self._write(places.worksheet, paper.pdf(self.terms.title, sheet))
-            self._write(places.solution, paper.pdf(self.terms.title, solution, tagged=False))
-            self._write(places.diagram, compiling.svg_to_pdf(svg))
-            return compiling.svg_to_png(svg, 1)
-
-        return job
 
     def _tables(self) -> None:
         header, planted = ["id", *self._columns], ["mistake"] * bool(self.assignment.planted)

@@ -1,11 +1,10 @@
 """One variant as a question, built once and printed to paper, Moodle and Canvas."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.digits import whole_decimal
 from chalkgrad.calculus.evaluate import as_floats
@@ -18,7 +17,7 @@ from chalkgrad.documents.wording import wording
 from chalkgrad.errors import counted
 from chalkgrad.homework.asking import entry_names
 from chalkgrad.homework.assignment import Terms, Variant
-from chalkgrad.homework.planting import faulty_work, lines_of
+from chalkgrad.homework.planting import brief, faulty_work, lines_of
 from chalkgrad.homework.search import examined
 from chalkgrad.homework.symptoms import Symptoms, apart
 from chalkgrad.typeset.chains import Chain, Writer, chain
@@ -117,7 +116,7 @@ class Question:
         return self._card(self._step_for(self.writer.derivation.quantities[name]))
 
     def _card(self, step: Step) -> Card:
-        return Card(*wording(step, self.shown.symbols), (self.writer.whole(step),), step)
+        return Card(*wording(step, self.shown.symbols), (brief(self.writer.whole(step)),), step)
 
     @property
     def verdict(self) -> str:
@@ -165,20 +164,6 @@ class Question:
                 Part(name, symbols.of(q), points, rows, wording(step, symbols)[1], step, scale)
             )
         return parts
-
-    def diagram(self) -> str:
-        """As SVG. It is laid out on stand-ins, so no box's width gives an answer away."""
-        from chalkgrad.figures.diagram import diagram
-        from chalkgrad.figures.svg import to_svg
-
-        worked = self.shown.solution.updates[0]
-        hidden = {
-            step.target.name: Array.full(step.target.shape, Fraction(8888, 10_000))
-            for step in worked.derivation.steps
-        }
-        masked = replace(worked, values={**worked.values, **hidden})
-        solution = replace(self.shown.solution, updates=(masked,), after=None)
-        return to_svg(diagram(Presentation(solution, self.shown.options)).picture("blank"))
 
     def _step_for(self, q: Quantity) -> Step:
         """The step that a document shows for it: under a linear activation, that of its z."""

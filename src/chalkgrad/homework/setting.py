@@ -20,7 +20,6 @@ from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
 from chalkgrad.problem.solution import solve
 from chalkgrad.problem.writing import to_toml
-from chalkgrad.progress import progress_bar
 from chalkgrad.typeset.notation import notation_of
 from chalkgrad.typeset.symbols import Symbols
 from chalkgrad.typeset.view import View
@@ -63,32 +62,32 @@ class Setter:
         if self._search and count > (size := self._search.pattern.size):
             raise self._too_few(f"at most {size:,}", count)
 
-    def variants(self, ids: Sequence[str], stored: Mapping[str, Variant]) -> list[Variant]:
+    def variants(self, ids: Sequence[str], stored: Mapping[str, Variant]) -> Iterator[Variant]:
         """One for each id. Those that are `stored` stay as they are."""
         if not (search := self._search):
-            return [stored.get(EVERYONE) or self._variant(EVERYONE, self.problem)]
+            yield stored.get(EVERYONE) or self._variant(EVERYONE, self.problem)
+            return
 
         def key(values: Values) -> tuple[object, ...]:
             return tuple(values[slot.quantity.name].entries for slot in search.pattern.slots)
 
         taken = {key(as_floats(given_values(v.problem))) for v in stored.values()}
-        found, self._remarks = dict(stored), {}
-        with progress_bar("Choosing numbers", len(ids) - len(stored)) as advance:
-            for identifier in (name for name in ids if name not in stored):
-                choices = islice(search.candidates(self.terms.seed, identifier), SECOND_CHOICES)
-                free = ((k, c) for k, c in enumerate(choices) if key(c.values) not in taken)
-                rank, choice = next(free, (0, None))
-                if not choice:
-                    raise self._too_few(f"only about {len(taken):,}", len(ids))
-                if rank:
-                    self._remark("Drawn again, since the first draw was another's", identifier)
-                for hidden in sorted(search.revealed - choice.revealed):
-                    self._remark(f"No numbers were found that reveal {hidden}", identifier)
-                taken.add(key(choice.values))
-                problem = search.pattern.problem_with(choice.values)
-                found[identifier] = self._variant(identifier, problem)
-                advance()
-        return [found[identifier] for identifier in ids]
+        self._remarks = {}
+        for identifier in ids:
+            if identifier in stored:
+                yield stored[identifier]
+                continue
+            choices = islice(search.candidates(self.terms.seed, identifier), SECOND_CHOICES)
+            free = ((k, c) for k, c in enumerate(choices) if key(c.values) not in taken)
+            rank, choice = next(free, (0, None))
+            if not choice:
+                raise self._too_few(f"only about {len(taken):,}", len(ids))
+            if rank:
+                self._remark("Drawn again, since the first draw was another's", identifier)
+            for hidden in sorted(search.revealed - choice.revealed):
+                self._remark(f"No numbers were found that reveal {hidden}", identifier)
+            taken.add(key(choice.values))
+            yield self._variant(identifier, search.pattern.problem_with(choice.values))
 
     def _variant(self, identifier: str, problem: Problem) -> Variant:
         stream = stream_for(self.terms.seed, f"mistake of {identifier}")

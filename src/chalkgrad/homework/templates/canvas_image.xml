@@ -1,0 +1,1 @@
+<resource identifier="${ident}_image" type="webcontent" href="$path"><file href="$path"/></resource>
