@@ -10,7 +10,7 @@ from chalkgrad.checking import grids
 from chalkgrad.checking.arithmetic import evaluate
 from chalkgrad.checking.grids import Grid, Symbolic, Unreadable
 from chalkgrad.checking.names import Meaning, Names, is_function, spelling
-from chalkgrad.checking.notes import Marker, Statement, outside_brackets
+from chalkgrad.checking.notes import Marker, Statement, depth_change, outside_brackets
 
 _RELATION = re.compile("[=←]")
 _SEPARATOR = re.compile(r"(?:(?:[,;]|\.(?=\s))\s*|(?<=[\])0-9?])\s+)(?=[^\W\d]|[{∂∇])")
@@ -68,7 +68,7 @@ def clauses(items: Sequence[Statement | Marker], names: Names) -> Iterator[Claus
             )
             yield from _chains([(start, text[start:end]) for start, end in ends], item, text, names)
         elif "=" in text:  # inside brackets: "(so z1 = 0.1)", or one that is never closed
-            head, *links = re.split("=", text.rstrip(".").removesuffix(")"))
+            head, *links = re.split("=", text)
             yield _clause(item.line, head.lstrip("("), links, names)
         elif (
             re.search("[0-9]", text)
@@ -168,6 +168,8 @@ def _clause(line: int, head: str, parts: list[str], names: Names) -> Clause:
 
 def _without_prose(link: str, names: Names) -> str:
     link = re.sub(r"^(?:about|approximately|approx\.?|roughly)\s+", "", link).rstrip(",;:! \n")
+    if depth_change(link) < 0:  # the end of a dict, or of an aside
+        link = re.sub(r"[)}][.,\s]*$", "", link).rstrip(", ")
     for match in islice(outside_brackets(_PROSE, link), 0 if is_value(link) else MOST_WORDS):
         word, value = (match[1] or "").lower(), link[: match.start()].rstrip(",;:-( ")
         known = word in grids.FUNCTIONS or is_function(word) or word in names.words

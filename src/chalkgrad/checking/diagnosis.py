@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, product
 
 from chalkgrad.checking import limits
 from chalkgrad.checking.answers import Cause, Index
+from chalkgrad.checking.forecast import Forecast
 from chalkgrad.checking.mistakes import MISTAKES
-from chalkgrad.checking.rounding import Claim
+from chalkgrad.checking.rounding import COARSEST, Claim
 from chalkgrad.checking.trace import Key, Made, Trace, centres, span_at
 from chalkgrad.checking.variants import slips, variants
 
@@ -16,6 +18,8 @@ WITNESSES = 24
 """So many of the answers before and after a wrong one are asked about each cause."""
 RULE_CHANCE, SLIP_CHANCE, HIDDEN_SLIP_CHANCE = 0.2, 0.1, 0.03
 """A cause is named only if so good a fit is less likely than this to be a coincidence."""
+TIGHT = 2
+"""Units that a convincing cause may leave unexplained."""
 MOST_HIDDEN_ENTRIES = 150
 
 _RANKS = {name: rank for rank, name in enumerate(MISTAKES)}
@@ -31,17 +35,8 @@ class Explanation:
     support: int
     """How many of the later answers it predicts."""
 
-    @property
-    def rank(self) -> tuple[int, bool, int, bool, int]:
-        variant = self.made.variant
-        slip = variant.index is not None
-        return (
-            -self.support,
-            slip,
-            _RANKS[variant.mistake.id],
-            self.hidden,
-            -len(variant.changes) if self.support else 0,
-        )
+    residual: float
+    """How many units it leaves unexplained, on average, in the answers that it predicts."""
 
     def cause(self, unit: float) -> Cause:
         step = self.trace.step(self.key)
@@ -69,6 +64,10 @@ class Diagnosis:
         behind = islice(trace.behind(claim.key), 20 * WITNESSES)
         self.hidden = [key for key in behind if not trace.is_written(key)]
 
+    @cached_property
+    def forecast(self) -> Forecast:
+        return Forecast(self.trace, self.claim.key, self.hidden, min(self.claim.finest, COARSEST))
+
     def explanations(self) -> list[Explanation]:
         """The best for each mistake, likeliest first."""
         if not self.wrong or self.course.operations > self.deadline:
@@ -77,14 +76,35 @@ class Diagnosis:
         found = self._search(self._rules(), RULE_CHANCE)
         if len(self.wrong) == 1:
             found += self._search(self._slips(self.claim.key, self.wrong), SLIP_CHANCE)
-        if self.hidden and not any(e.support == len(self.later) for e in found):
-            best = max((e.support for e in found), default=-1)
-            hidden = self._search(self._hidden_slips(), HIDDEN_SLIP_CHANCE)
-            found += [e for e in hidden if e.support > best]
-        found.sort(key=lambda explanation: explanation.rank)
+        if not any(self._is_convincing(e) for e in found):
+            found += self._search(self._hidden_slips(), HIDDEN_SLIP_CHANCE)
+        return self._ranked(found) if found else []
+
+    def _is_convincing(self, e: Explanation) -> bool:
+        return e.residual <= TIGHT and (e.support == len(self.later) or not e.hidden)
+
+    def _ranked(self, found: list[Explanation]) -> list[Explanation]:
+        """By the later answers predicted, then by how closely, then in the catalogue's order."""
+        support = max(e.support for e in found)
+        closest = min(e.residual for e in found if e.support == support)
+
+        def standing(e: Explanation) -> tuple[int, bool]:
+            return support - e.support, e.residual > 1.5 * closest + 1
+
+        def rank(e: Explanation) -> tuple[object, ...]:
+            variant = e.made.variant
+            habit = len(variant.changes) > 1
+            return standing(e), _RANKS[variant.mistake.id], e.hidden, habit != bool(self.later)
+
         kept: dict[str, Explanation] = {}
-        for e in found:
-            if e.support == found[0].support or not e.hidden:
+        for e in sorted(found, key=rank):
+            guess = (
+                e.hidden
+                and e.made.variant.index
+                and kept
+                and not any(k.made.variant.index for k in kept.values())
+            )
+            if not (e.hidden and any(standing(e))) and not guess:
                 kept.setdefault(e.made.variant.mistake.id, e)
         return list(kept.values())
 
@@ -116,6 +136,9 @@ class Diagnosis:
     def _hidden_slips(self) -> Iterator[Made]:
         room = MOST_HIDDEN_ENTRIES
         for key in self.hidden:
+            if key in self.course.tried:
+                continue
+            self.course.tried.add(key)
             q, step = (
                 self.course.derivation(key.step).quantities.get(key.name),
                 self.course.step(key),
@@ -136,31 +159,43 @@ class Diagnosis:
         claim, key = self.claim, self.claim.key
         index = max(self.wrong, key=self._miss)
         right, miss = claim.span(self.trace, self.step, index)[0], self._miss(index)
+        _, least, most = claim.span(self.trace, self.step, index)
+        written = claim.answer.entries[index]
+        reach = 3 * (most - least + claim.unit(written)) + miss / 10
         fitting, rivals = [], set()
         for made in candidates:
             if self.course.operations > self.deadline:
                 break
-            self.course.operations += 20
-            fork = self.trace.fork(made)
-            step = made.step(self.course, key) or self.step
+            if (guess := self.forecast.under(made)) is None:
+                continue
+            if miss / 3 < abs(guess[index] - right) < 3 * miss:  # type: ignore[operator]
+                rivals.add(round(guess[index], 9))
+            if not abs(guess[index] - written.value) <= reach + abs(written.value) / 20:  # type: ignore[operator]
+                continue
+            fork, step = self.trace.fork(made), made.step(self.course, key) or self.step
             x = claim.span(fork, step, index)
-            if miss / 3 < abs(x[0] - right) < 3 * miss:
-                rivals.add(round(x[0], 9))
             if (
                 math.isfinite(x[0])
                 and claim.fits(fork, step)
                 and self._agrees_with_earlier(made, fork)
             ):
-                fitting.append((made, fork, x[2] - x[1] + claim.unit(claim.answer.entries[index])))
-        # The rivals lie scattered over about five times the miss; a pattern of entries is rarer.
-        crowd = max(1, len(rivals)) / (5 * miss) / (10 if len(self.wrong) > 1 else 1)
-        plain = self.support(self.trace) if fitting else 0
+                fitting.append((made, fork, step))
+        # The rivals lie scattered over about five times the miss.
+        crowd = max(1, len(rivals)) / (5 * miss)
         found = []
-        for made, fork, window in fitting:
-            place = next((k for k in reversed(self.hidden) if made.step(self.course, k)), key)
-            support = self.support(fork)
-            if window * crowd / (4 if support > plain else 1) < chance:
-                found.append(Explanation(made, fork, place, place != key, support))
+        for made, fork, step in fitting:
+            predicted = [c for c in self.later if c.fits(fork, fork.step(c.key))]
+            gains = [
+                claim.gain(self.trace, fork, step),
+                *(c.gain(self.trace, fork, fork.step(c.key)) for c in predicted),
+            ]
+            others = sum(gain for gain, _ in gains) - 1
+            window = 2 * abs(claim.span(fork, step, index)[0] - written.value) + claim.unit(written)
+            # Entries move together, so each further one that is explained counts for little.
+            if window * crowd < chance * min(2**others, 50):
+                place = next((k for k in reversed(self.hidden) if made.step(self.course, k)), key)
+                residual = sum(left for _, left in gains) / len(gains)
+                found.append(Explanation(made, fork, place, place != key, len(predicted), residual))
         return found
 
     def _miss(self, index: Index) -> float:

@@ -168,11 +168,12 @@ class _Account:
             yield Paragraph(("Each numeric link equals the next, so the fault is in the first.",))
         if cause and cause.taken:
             yield from self._both_rules(cause, cause.taken)
+            yield Paragraph((cause.variant.mistake.reason,))
         step = self.derivation.step_of.get(self.q.name)
         if step and (not cause or not cause.taken or cause.hidden):
             values = {**finding.values, self.q.name: finding.expected}
             lead = (
-                "Then your step comes to"
+                "With that put right, the step that you wrote is"
                 if cause and cause.hidden
                 else "From your earlier values, the step is"
             )
@@ -182,7 +183,7 @@ class _Account:
             lead = "The last step left" if not cause else "The problem has"
             writer = self._writer(self.derivation, {self.q.name: finding.expected})
             yield from (Paragraph((lead,)), writer.given(self.q)) if writer else ()
-        if cause:
+        if cause and not cause.taken:
             yield Paragraph((cause.variant.mistake.reason,))
         for other in finding.causes[1:]:
             place = f" (in {other.taken.target.name})" if other.hidden and other.taken else ""

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.calculus.derivation import Derivation
 from chalkgrad.checking import limits
 from chalkgrad.checking.answers import Answer, Cause, Finding, Judgement, Verdict, Written
 from chalkgrad.checking.diagnosis import WITNESSES, Diagnosis, Explanation
@@ -49,18 +48,6 @@ def verdicts(problem: Problem, answers: Iterable[Answer]) -> Iterator[Finding]:
     return _Judge(problem, answers, 0, causes=False).findings()
 
 
-def _in_order(course: Course, answers: Iterable[Answer]) -> list[Answer]:
-    orders: dict[Derivation, dict[str, int]] = {}
-
-    def place(answer: Answer) -> tuple[int, bool, int, int]:
-        derivation = course.derivation(answer.step)
-        if derivation not in orders:
-            orders[derivation] = {name: k for k, name in enumerate(derivation.quantities)}
-        return answer.step, answer.after, orders[derivation][answer.quantity.name], answer.line
-
-    return sorted(answers, key=place)
-
-
 def _as_new_value(answer: Answer, trace: Trace) -> Answer:
     """A change is judged by the new value that it gives."""
     if not answer.change:
@@ -84,7 +71,8 @@ class _Judge:
     ) -> None:
         self.course = course = Course(problem)
         self.places, self.causes = places, causes
-        self.key, self.given = Trace(course, exact=True), _in_order(course, written)
+        self.key = Trace(course, exact=True)
+        self.given = sorted(written, key=lambda a: (course.position(Key.of(a)), a.line))
         course.refuse_too_much(max((answer.step for answer in self.given), default=0))
         answers = [_as_new_value(answer, self.key) for answer in self.given]
         groups: dict[Key, list[Answer]] = defaultdict(list)
@@ -133,7 +121,7 @@ class _Judge:
             if not step and not self.course.inherited(key):
                 causes = (self._named("miscopied-given", key),)
             values = {name: centres(value) for name, value in operands.items()}
-            wrong_at = tuple(claim.misfits(own, step))
+            wrong_at = claim.faults(own, step)
             finding = replace(finding, values=values, wrong_at=wrong_at, causes=causes)
         elif answer.shape != "right" and answer.quantity.kind == "gradient":
             named = (self._named("transposed-gradient", key),) * (answer.shape == "transposed")
@@ -186,10 +174,13 @@ class _Judge:
                 if claim.fits(account, step, COARSEST):
                     return _Ruling("unfinished", account, TOO_LARGE)
                 continue
-            for fork in islice(shortenings(claim, account, step), MOST_SHORTENINGS):
+            forks = shortenings(claim, account, step, self.places, to_zero=not rules)
+            for fork in islice(forks, MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
                     return self._follows(account, fork)
-            if not found and claim.fits(account, step, self._coarsest_seen):
+            if not found and claim.fits(
+                account, step, min(self._coarsest_seen, 10.0**-self.places)
+            ):
                 return self._follows(account)
         return _Ruling("wrong", self.own, explanations=found)
 

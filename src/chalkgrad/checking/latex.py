@@ -93,10 +93,10 @@ _PLAIN = [
     (r"[₀-₉]+(?:,[₀-₉]+)?", lambda m: f"_{{{m[0].translate(_RAISED)}}}"),
     (r"<su([bp])>([^<\n]{0,40})</su[bp]>", lambda m: f"{'_^'[m[1] == 'p']}{{{m[2]}}}"),
     (r"(?<![\w)\]*])\*\*(?=[^\s*])([^*\n]{1,200})(?<=\S)\*\*(?![\w(])", r"\1"),
-    (r"(?<=[0-9])\{,\}(?=[0-9])", "."),
     # What NumPy and PyTorch print around the numbers.
     (r",\s{0,40}(?:dtype|device|requires_grad|grad_fn|shape)=(?:\([0-9, ]*\)|[^\s,()]+)", ""),
     (r"\b(?:np\.|numpy\.|torch\.|jnp\.)?(?:[aA]rray|tensor|matrix|float(?:32|64))(?=\()", ""),
+    (r"""(["'])([\w/∂]{1,40})\1:(?=\s)""", BREAK + r"\2 ="),
     (r"Parameter containing:|\b(?:np|numpy|torch|math)\.(?=[a-z])", ""),
     (r"(?<![=<>!])(?:==|:=|~=)(?!=)|(?<=\s)~(?= ?-?[0-9\[])", "="),
     (r"[<>!]=", "≤"),
@@ -104,7 +104,7 @@ _PLAIN = [
     (r"[-=]>|<br ?/?>|—", BREAK),
 ]
 _PLAIN_PATTERNS = [(re.compile(pattern), replacement) for pattern, replacement in _PLAIN]
-_COMMENT = re.compile(r"(?<![\\0-9])%.*|(?<=\s)(?<!\n)(?:#(?!#)|//).*")
+_COMMENT = re.compile(r"(?<![\\0-9])%.*|(?<=\s)(?<!\n)(?:#(?![#0-9])|//).*")
 
 
 def plain_text(text: str) -> str:

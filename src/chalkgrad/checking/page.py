@@ -12,26 +12,22 @@ from chalkgrad.figures.svg import to_svg
 from chalkgrad.problem.problem import Problem
 
 
+def ringed(problem: Problem, sheet: Sheet, first: Finding | None, hint: bool) -> str:
+    """The diagram as an HTML figure, or nothing if there is no place to ring."""
+    if not first or first.answer.after:
+        return ""
+    steps = first.answer.step - problem.steps_done
+    shown = Presentation.of(problem, steps, Options(notation=sheet.notation))
+    drawn = diagram(shown, steps - 1, marked=marked(first))
+    step = shown.solution.updates[-1].derivation.step_of.get(first.name)
+    moment = step if step and shown.view.shows(step) else step.phase if step else "setup"
+    caption = "The right values up to that step. " * (not hint) + "The ring marks the place."
+    return html.figure_html(to_svg(drawn.picture("blank" if hint else moment)), (caption,))
+
+
 def to_page(
     problem: Problem, sheet: Sheet, report: Document, first: Finding | None, hint: bool
 ) -> str:
-    if not first or first.answer.after:
-        return html.to_html(report)
-    answer = first.answer
-    shown = Presentation.of(
-        problem, answer.step - problem.steps_done, Options(notation=sheet.notation)
-    )
-    drawn = diagram(shown, len(shown.solution.updates) - 1, marked=marked(first))
-    step = shown.solution.updates[-1].derivation.step_of.get(first.name)
-    phase = step.phase if step else "setup"
-    picture = drawn.picture("blank" if hint else step if step and shown.view.shows(step) else phase)
-    caption = (
-        "The ring marks the place."
-        if hint
-        else "The right values up to that step. The ring marks the place."
-    )
-    lead = replace(report, sections=report.sections[:1])
-    rest = html.document_html(replace(report, sections=report.sections[1:])).partition("</header>")[
-        2
-    ]
-    return html.to_html(lead, html.figure_html(to_svg(picture), (caption,)) + rest)
+    lead, rest = (replace(report, sections=s) for s in (report.sections[:1], report.sections[1:]))
+    sections = html.document_html(rest).partition("</header>")[2]
+    return html.to_html(lead, ringed(problem, sheet, first, hint) + sections)

@@ -51,8 +51,28 @@ class Claim:
             if not (near or spans.could_be_written(written.value, unit, x)):
                 yield index
 
+    def faults(self, trace: Trace, step: Step | None) -> tuple[Index, ...]:
+        """Of a wrong answer: every entry that is no rounding of what follows."""
+        return tuple(
+            index
+            for index, written in self.answer.entries.items()
+            if not spans.could_be_written(
+                written.value, self.unit(written), self.span(trace, step, index)
+            )
+        )
+
     def fits(self, trace: Trace, step: Step | None, hidden: float = 0) -> bool:
         return next(self.misfits(trace, step, hidden), None) is None
+
+    def gain(self, trace: Trace, fork: Trace, step: Step | None) -> tuple[int, float]:
+        """How many entries the fork predicts much better, and its largest miss in units."""
+        better, worst, right = 0, 0.0, trace.course.step(self.key)
+        for index, written in self.answer.entries.items():
+            before = abs(written.value - self.span(trace, right, index)[0])
+            after = abs(written.value - self.span(fork, step, index)[0])
+            better += not before <= 4 * after + 2 * self.unit(written)
+            worst = max(worst, after / self.unit(written))
+        return better, worst
 
     def is_vague(self, trace: Trace, step: Step | None) -> bool:
         """It fits only because a rounded operand leaves the result wide open."""
@@ -100,8 +120,10 @@ class Claim:
         return found
 
 
-def shortenings(claim: Claim, trace: Trace, step: Step | None) -> Iterator[Trace]:
-    """The ways in which rounding operands to fewer places reproduces the whole answer."""
+def shortenings(
+    claim: Claim, trace: Trace, step: Step | None, fewest: int, to_zero: bool
+) -> Iterator[Trace]:
+    """The ways in which shortening operands, to `fewest` places or more, reproduces the answer."""
     if claim.finest >= COARSEST * 0.99 or not claim.fits(trace, step, COARSEST):
         return
     course = trace.course
@@ -110,10 +132,14 @@ def shortenings(claim: Claim, trace: Trace, step: Step | None) -> Iterator[Trace
         for key in islice(trace.behind(claim.key), MOST_OPERANDS)
         if course.step(key) or course.quantity(key).kind != "setting"
     ]
-    for places, manner in product(range(6, 1, -1), ("round", "cut", "significant")):
+    for places, manner in product(
+        range(6, max(fewest, 2) - 1, -1), ("round", "cut", "significant")
+    ):
         if 10.0**-places > claim.finest * 1.01 and claim.fits(trace, step, 10.0**-places):
             for chosen, products in _choices(keys, trace):
-                shortened = Shortened(frozenset(chosen), spans.exactly(places, manner), products)
+                shortened = Shortened(
+                    frozenset(chosen), spans.exactly(places, manner, to_zero), products
+                )
                 if claim.fits(fork := trace.fork(shortened=shortened), step):
                     yield fork
 

@@ -74,8 +74,11 @@ def to_digits(unit: float) -> Rounding:
 
 
 @lru_cache(maxsize=64)
-def exactly(places: int, manner: str) -> Rounding:
-    """One way of shortening a number: `round`, `cut`, or round to `significant` digits."""
+def exactly(places: int, manner: str, to_zero: bool) -> Rounding:
+    """One way of shortening a number: `round`, `cut`, or round to `significant` digits.
+
+    Without `to_zero`, a number that would vanish stays as it is.
+    """
 
     def rounding(x: Span) -> Span:
         size, kept = abs(x[0]), places
@@ -84,7 +87,7 @@ def exactly(places: int, manner: str) -> Rounding:
         if manner == "significant":
             kept = max(places, places - 1 - math.floor(math.log10(size)))
         whole = math.floor(size * 10**kept + TIE + (manner != "cut") / 2)
-        return point(math.copysign(whole / 10**kept, x[0]))
+        return point(math.copysign(whole / 10**kept, x[0])) if whole or to_zero else x
 
     return rounding
 
@@ -184,7 +187,7 @@ def arithmetic(rounding: Rounding) -> Arithmetic:
 def could_be_written(value: float, unit: float, x: Span) -> bool:
     """Whether something in the span, rounded or cut off at `unit`, gives this value."""
     cut = unit * (1 - TIE if unit > CUT_BY_MACHINE else 1 + TIE)
-    rounded, noise = unit * (0.5 + TIE), NOISE * abs(value)
+    rounded, noise = unit * (0.5 + TIE), NOISE * (1 + abs(value))
     least = x[1] - (cut if x[1] > 0 else rounded) - noise
     return least <= value <= x[2] + (cut if x[2] < 0 else rounded) + noise
 

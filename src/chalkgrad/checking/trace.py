@@ -41,11 +41,14 @@ class Course:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.first = problem, problem.steps_done + 1
         self._derivations: dict[int, Derivation] = {}
+        self._orders: dict[Derivation, dict[str, int]] = {}
         self._givens: dict[int, dict[str, Array]] = {}
         self.operations = 0
         """Entries computed so far, by every trace."""
         self.searched = 0
         """Those of them that were spent on answers that do not fit."""
+        self.tried: set[Key] = set()
+        """The unwritten values in which slips have been looked for."""
 
     def derivation(self, step: int) -> Derivation:
         if step not in self._derivations:
@@ -63,6 +66,13 @@ class Course:
 
     def step(self, key: Key) -> Step | None:
         return self.derivation(key.step).step_of.get(key.name)
+
+    def position(self, key: Key) -> tuple[int, bool, int]:
+        """Its place in the order of the work."""
+        derivation = self.derivation(key.step)
+        if derivation not in self._orders:
+            self._orders[derivation] = {name: k for k, name in enumerate(derivation.quantities)}
+        return key.step, key.after, self._orders[derivation].get(key.name, -1)
 
     def quantity(self, key: Key) -> Quantity:
         return self.derivation(key.step).quantities[key.name]
