@@ -4,7 +4,29 @@ Each name is imported when it is first used, so that a command loads only what i
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chalkgrad.api.browsing import play as play
+    from chalkgrad.api.browsing import site as site
+    from chalkgrad.api.checking import check as check
+    from chalkgrad.api.checking import check_code as check_code
+    from chalkgrad.api.drawing import draw as draw
+    from chalkgrad.api.exchanging import export as export
+    from chalkgrad.api.exchanging import from_sklearn as from_sklearn
+    from chalkgrad.api.exchanging import from_torch as from_torch
+    from chalkgrad.api.explaining import explain as explain
+    from chalkgrad.api.predicting import predict as predict
+    from chalkgrad.api.problems import examples as examples
+    from chalkgrad.api.problems import load as load
+    from chalkgrad.api.problems import new as new
+    from chalkgrad.api.sweeping import sweep as sweep
+    from chalkgrad.api.teaching import exercises as exercises
+    from chalkgrad.api.teaching import mark as mark
+    from chalkgrad.api.training import TrainingDiverged as TrainingDiverged
+    from chalkgrad.api.training import train as train
+    from chalkgrad.errors import InputError as InputError
+    from chalkgrad.problem.problem import Problem as Problem
 
 _HOMES = {
     "InputError": "errors",

@@ -16,6 +16,7 @@ from chalkgrad.calculus.losses import LOSSES
 from chalkgrad.calculus.optimizers import LEARNING_RATE, OPTIMIZERS, STEP_COUNT
 from chalkgrad.calculus.sweep import sweep
 from chalkgrad.errors import InputError, suggestion
+from chalkgrad.files import PathLike, format_of
 from chalkgrad.problem import fields
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYERS_ONLY
 from chalkgrad.problem.layers import fit, read_layers
@@ -145,6 +146,13 @@ class Problem:
             )
             raise InputError(f"{where} is {found}, but must be {needed}.")
         return value
+
+    def save(self, path: PathLike) -> None:
+        """Write the problem's file: `.toml` or `.json`."""
+        from chalkgrad.problem.writing import save
+
+        format_of(path, (".toml", ".json"))
+        save(self, path)
 
     def __repr__(self) -> str:
         model = "-".join(map(str, self.network.sizes)) if self.network else "equations"

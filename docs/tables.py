@@ -1,0 +1,111 @@
+"""Fills the reference tables of the docs from the code's own tables. Run it after changing one."""
+
+import ast
+import re
+from importlib import import_module
+from pathlib import Path
+
+import chalkgrad as cg
+from chalkgrad.calculus.activations import ACTIVATIONS
+from chalkgrad.calculus.digits import plain as plain_number
+from chalkgrad.calculus.expressions import Quantity
+from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.calculus.optimizers import OPTIMIZERS
+from chalkgrad.checking.mistakes import MISTAKES
+from chalkgrad.documents.presentation import Presentation
+from chalkgrad.problem.keys import KEYS, LAYER_KEYS
+from chalkgrad.typeset.notation import NOTATIONS
+from chalkgrad.typeset.plain import plain
+
+DOCS = Path(__file__).parent
+SOURCE = Path(cg.__file__).parent
+MARKED = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def formula(x):
+    return plain(Presentation.of(cg.load("scalar-graph")).writer().in_symbols(x)).replace(
+        "|", r"\|"
+    )
+
+
+def names(entry):
+    return ", ".join(f"`{name}`" for name in (entry.name, *entry.aliases))
+
+
+def option(value):
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(option, value))}]"
+    return str(value).lower() if isinstance(value, bool) else plain_number(value)
+
+
+def options(entry):
+    return ", ".join(f"`{name} = {option(value)}`" for name, value in entry.options.items())
+
+
+def keys(table):
+    return ["Key", "Meaning", "Default"], [[f"`{key}`", *row] for key, row in table.items()]
+
+
+def activations():
+    z, rows = Quantity("z", (1, 2)), []
+    for entry in ACTIVATIONS.values():
+        call = entry(z)
+        formulas = [call.body, call.derivative] if call.derivative else [call.body]
+        texts = [formula(x).replace(" ⊙ ", " ") for x in formulas]
+        rows.append([names(entry), *[*texts, ""][:2], options(entry)])
+    return ["Names", "f(z)", "f′(z)", "Options"], rows
+
+
+def losses():
+    p, y = Quantity("y_hat", (1, 3)), Quantity("y", (1, 3))
+    rows = [[names(e), formula(e(p, y)).replace(" ⊙ ", " "), options(e)] for e in LOSSES.values()]
+    return ["Names", "L", "Options"], rows
+
+
+def limits():
+    rows = []
+    for path in sorted(SOURCE.rglob("*limits.py"), key=lambda path: (len(path.parts), path)):
+        module = import_module(".".join(path.relative_to(SOURCE.parent).with_suffix("").parts))
+        body = ast.parse(path.read_text(encoding="utf-8")).body
+        for statement, following in zip(body, body[1:], strict=False):
+            if isinstance(statement, ast.Assign) and isinstance(following, ast.Expr):
+                value, meaning = getattr(module, statement.targets[0].id), following.value.value
+                part = path.parent.name.replace("chalkgrad", "problems")
+                rows.append([part, " ".join(meaning.split()).rstrip("."), f"{value:,}"])
+    return ["In", "What", "Limit"], rows
+
+
+TABLES = {
+    "keys": lambda: keys(KEYS),
+    "layer keys": lambda: keys(LAYER_KEYS),
+    "activations": activations,
+    "losses": losses,
+    "optimisers": lambda: (
+        ["Names", "Options"],
+        [[names(e), options(e)] for e in OPTIMIZERS.values()],
+    ),
+    "notations": lambda: (
+        ["Name", "Symbols"],
+        [[f"`{n.name}`", n.description] for n in NOTATIONS.values()],
+    ),
+    "mistakes": lambda: (
+        ["Id", "What is computed"],
+        [[f"`{m.id}`", m.description] for m in MISTAKES.values()],
+    ),
+    "limits": limits,
+}
+
+
+def filled(text):
+    def table(match):
+        header, rows = TABLES[match[2]]()
+        lines = [f"| {' | '.join(row)} |\n" for row in (header, *rows)]
+        return "".join([match[1], lines[0], "|---" * len(header) + "|\n", *lines[1:], match[3]])
+
+    return MARKED.sub(table, text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        if (new := filled(old := page.read_text(encoding="utf-8"))) != old:
+            page.write_text(new, encoding="utf-8")

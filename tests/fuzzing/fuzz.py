@@ -1,0 +1,102 @@
+"""Fuzzes one parser with atheris: `python tests/fuzzing/fuzz.py equations -max_total_time=300`.
+
+Anything but a result or an `InputError` is a fault. What it finds goes into the tests.
+"""
+
+import contextlib
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["chalkgrad"]):
+    import chalkgrad as cg
+    import chalkgrad.api.checking
+    import chalkgrad.api.explaining
+    import chalkgrad.documents.latex
+    import chalkgrad.documents.terminal
+    import chalkgrad.problem.program  # noqa: F401
+    from chalkgrad.problem import reading
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+import random_problems
+
+VALUES = {"a": 2, "b": -0.5, "o": 0, "v": [1, 2], "u": [0, 1, 0], "W": [[1, 2], [3, 4]]}
+BY_SHAPE = {
+    (): "a",
+    (3,): "u",
+    (4,): "concat(v, v)",
+    (2, 3): "(v @ u')",
+    (3, 3): "(u @ u')",
+    (2, 2): "W",
+}
+CHECKED = [cg.load(name) for name in ("first-example", "batch", "residual")]
+
+
+def work_out(problem):
+    if sum(len(value.entries) for value in problem.values.values()) < 500:
+        lesson = cg.explain(problem, style=("matrices", "scalar")[len(problem.values) % 2])
+        lesson.text(60), lesson.latex(), lesson.json()
+
+
+def problem_file(text):
+    work_out(cg.Problem.confined(reading.parse(text, "fuzz")))
+
+
+def equations(text):
+    work_out(cg.Problem(forward=text, inputs=VALUES, parameters={"p": 1}, learning_rate=0.1))
+
+
+def work(text):
+    str(cg.check(CHECKED[len(text) % len(CHECKED)], text + "\n"))
+
+
+def problem_seeds():
+    yield from (path.read_text() for path in reading.examples().values())
+    from chalkgrad.problem.writing import to_toml
+
+    yield from (to_toml(cg.load(random_problems.layered(seed, 1, 2))) for seed in range(22))
+
+
+def equation_seeds():
+    for formula, shapes, _ in random_problems.OPERATIONS:
+        text = formula.format(*map(BY_SHAPE.get, shapes)).replace("hot", "u")
+        yield f"t = {text}\nL = sum(t * p)"
+
+
+def answer_seeds():
+    for problem in CHECKED:
+        yield from (f"{name} = {value}" for name, value in cg.explain(problem).items())
+    yield from (
+        "step 2\nW1_new[1,2] = 1/40",
+        "δ1 = [1 2; 3 4] # note",
+        "z1 = tensor([0.1, 1.])",
+        "L = 0,5*(1-2)^2 = ?",
+    )
+
+
+def note_seeds():
+    for problem in CHECKED:
+        yield from cg.explain(problem).markdown().split("###")
+
+
+TARGETS = {
+    "problem": (problem_file, problem_seeds),
+    "equations": (equations, equation_seeds),
+    "answers": (work, answer_seeds),
+    "notes": (work, note_seeds),
+}
+target, seeds = TARGETS[sys.argv.pop(1)]
+
+
+def attempt(data):
+    with contextlib.suppress(cg.InputError):
+        target(data.decode(errors="ignore"))
+
+
+with tempfile.TemporaryDirectory() as corpus:
+    for k, seed in enumerate(seeds()):
+        Path(corpus, str(k)).write_text(seed, encoding="utf-8")
+    atheris.Setup([*sys.argv, "-timeout=20", "-max_len=2000", corpus], attempt)
+    atheris.Fuzz()
