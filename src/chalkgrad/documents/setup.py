@@ -254,24 +254,15 @@ def _data_assumptions(problem: Problem) -> Iterator[Prose]:
     samples = problem.samples
     if not samples or not ("data" in problem.keys or samples.scales or samples.held_out):
         return
-    inputs, targets = (
-        listed(names) for names in ([f.name for f in samples.features], samples.given.targets)
-    )
-    held = (
-        f" {counted(len(samples.held_out), 'row')} held out take no part."
-        if samples.held_out
-        else ""
-    )
-    yield (
-        f"Data: the inputs are {inputs}"
-        + (f", and the targets {targets}." if targets else ".")
-        + held,
-    )
+    text = f"Data: the inputs are {listed(f.name for f in samples.features)}."
+    if targets := samples.given.target_names:
+        text += f" The target is {listed(targets)}."
+    if samples.held_out:
+        text += f" Held out, and not used here: {counted(len(samples.held_out), 'row')}."
+    yield (text,)
     if samples.scales:
-        yield (
-            f"Scaling: {listed(samples.scales)} are shifted and scaled by the figures of "
-            "the training rows, and are shown so.",
-        )
+        scaled = listed(samples.scales)
+        yield (f"Scaling: {scaled} are shown as the network sees them, shifted and scaled.",)
 
 
 def _layer_assumptions(problem: Problem) -> Iterator[Prose]:
