@@ -1,7 +1,8 @@
 """One update, printed as loops over vectors."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, partial, reduce
 
 import numpy as np
 
@@ -110,8 +111,7 @@ class Update:
             inside.add(node)
             if node.op in CONTRACTIONS:
                 self._readers(node, axis)
-            else:
-                pending += node.args
+            pending += node.args[2:] if node.op in CONTRACTIONS else node.args
         return sorted(inside, key=self._places.__getitem__)
 
     def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None, shared: bool) -> None:
@@ -171,7 +171,8 @@ class Update:
         readers, count = self._readers(node, axis), node.args[0].shape[_summed_axes(node)[0]]
         combine = ENTRYWISE[{"matmul": "times-plus", "sum": "add", "largest": "max"}[node.op]]
         first = [read(tile, FIRST) for read in readers]
-        total = first[0] * first[1] if node.op == "matmul" else first[0]
+        start = [self._value({}, tile, axis, arg) for arg in node.args[2:]]
+        total = combine(*first, *start) if start else reduce(operator.mul, first)
         if self.style.unrolled or count < 3 or count * len(tile) <= UNROLLED_TERMS:
             for k in range(1, count):
                 total = combine(*(read(tile, Index(k)) for read in readers), total)

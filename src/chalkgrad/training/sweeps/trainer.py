@@ -28,7 +28,7 @@ LANES = 16
 SIDE_BY_SIDE_ENTRIES = 20_000
 """The largest network, by parameters and values, of which a vector's worth stays in the cache."""
 BLOCK_ENTRIES, BLOCK_SECONDS = 1_000_000, 0.25
-BLOCKS_UNDER_WAY = 256
+BLOCKS_PER_CORE, BLOCKS_UNDER_WAY = 4, 256
 
 
 class Trainer:
@@ -61,13 +61,13 @@ class Trainer:
         rest = self.parts, self.boundary, self.axes, self.steps, self.dtype, self.side_by_side
         return _rebuilt, (self._name, keys, *rest)
 
-    def block_size(self, runs: int, workers: int) -> int:
+    def block_size(self, runs: int, fewest: int) -> int:
         """Small enough to share out evenly and to show progress, and large enough to pay."""
         seconds = self._step_seconds * max(1, self.steps) / (LANES if self.side_by_side else 1)
         network = self.problem.network
         outputs = network.sizes[-1] * self.problem.schedule.count if network else 0
         entries = outputs + sum(matrix.size for matrix in self._shared.values())
-        size = min(BLOCK_SECONDS / seconds, BLOCK_ENTRIES / entries, runs / workers)
+        size = min(BLOCK_SECONDS / seconds, BLOCK_ENTRIES / entries, runs / fewest)
         unit = LANES if self.side_by_side else 1
         return unit * math.ceil(size / unit)
 
@@ -172,7 +172,9 @@ def outcomes(
     trainer: Trainer, plan: Plan, executor: Executor | None, advance: Callable[[int], None]
 ) -> Iterator[Columns]:
     """The scores of each block of runs, in order. Without an executor, threads use every core."""
-    size = trainer.block_size(len(plan), cores() if executor is None else BLOCKS_UNDER_WAY)
+    size = trainer.block_size(
+        len(plan), BLOCKS_PER_CORE * cores() if executor is None else BLOCKS_UNDER_WAY
+    )
     pending: deque[Future[Columns]] = deque()
 
     def oldest() -> Columns:
