@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-PATIENCE = 120_000
+PATIENCE = 60_000
 """Milliseconds. Python starts slowly in a browser on a busy machine."""
 
 
@@ -65,7 +65,7 @@ def works_it_out(tab):
     text.fill("x = [1 2]")
     expect(tab.locator(".source")).to_contain_text("needs a comma")
     press(tab, "Form")
-    tab.select_option("#presets", index=0)
+    tab.select_option("#presets", label="One step of gradient descent")
     shows_loss(tab, "0.78125")
 
 

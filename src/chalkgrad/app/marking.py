@@ -14,6 +14,7 @@ from chalkgrad.documents import html
 from chalkgrad.documents.lesson import PHASES
 from chalkgrad.documents.model import Card, Paragraph, prose
 from chalkgrad.errors import InputError
+from chalkgrad.homework.pictures import with_givens
 from chalkgrad.homework.question import Question
 from chalkgrad.problem.problem import Problem
 
@@ -41,7 +42,7 @@ def check(problem: Problem) -> dict[str, Any]:
         "phases": phases,
         "omitted": [q.name for q in quantities if q not in small],
         "template": "\n".join(lines[:EXAMPLE_LINES]),
-        "drawing": html.figure_html(put.diagram()),
+        "drawing": html.figure_html(with_givens(put.shown)),
     }
 
 

@@ -86,7 +86,7 @@ async function share() {
   }
 }
 
-const own = Object.assign(new Option("Your own problem", -1), { hidden: true });
+const own = Object.assign(new Option("Your own problem", -1), { hidden: true, disabled: true });
 byId("presets").append(own, ...settings.presets.map(({ title }, k) => new Option(title, k)));
 byId("presets").onchange = ({ target }) => store.change({ text: settings.presets[target.value].text });
 for (const tab of tabs) tab.onclick = () => store.text() !== null && go(tab.dataset.view);
