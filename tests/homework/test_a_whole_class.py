@@ -79,6 +79,10 @@ def test_zeros_earn_nothing_and_absence_is_no_silent_zero(term):
         ("missing-activation-derivative", "dL/dz1", "14"),
         ("flipped-error-sign", "dL/dy_hat", "14"),
         ("transposed-gradient", "dL/dW1", "14"),
+        ("missing-bias", "z1", "13"),
+        ("transposed-weights", "z1", "14"),
+        ("factor-of-two", "dL/dy_hat", "14"),
+        ("missing-input-factor", "dL/dW2", "13"),
         ("bias-not-updated", "b2_new", "13"),
         ("uphill-update", "W2_new", "11"),
     ],
@@ -95,7 +99,8 @@ def test_the_class_report_counts_the_planted_mistakes(term):
     assert {m: int(counts[m]) for m in MISTAKES} == {m: planted[m] for m in MISTAKES}
     lost = re.search(r"<td>dL/dh1</td><td[^>]*><strong>(\d+)", report)
     assert int(lost[1]) == planted["updated-weights"]
-    assert all(f"<td>{row['id']}</td>" in report for row in rows_of(term, "missing", "blank"))
+    for status in ("missing", "blank"):
+        assert f"{status}</td><td>{', '.join(r['id'] for r in rows_of(term, status))}<" in report
 
 
 def test_each_student_has_a_page_that_names_their_mistake(term):

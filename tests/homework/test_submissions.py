@@ -162,6 +162,12 @@ def test_a_forms_export_has_a_cell_for_each_quantity(hw, tmp_path):
     assert "unknown: nobody: row 6" in repr(cg.mark(hw, path))
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "(0.28)", "1,250", "n/a"])
+def test_a_doubtful_cell_is_listed(hw, tmp_path, cell):
+    rows = [["id", *ASK], ["s4", cell, str(right(hw, "s4")["dL/dW1"].tolist())]]
+    assert states(cg.mark(hw, save(tmp_path / "a.csv", rows)))["s4"] == ("check", 1)
+
+
 def test_a_missing_column_is_no_zero_for_everyone(hw, tmp_path):
     with pytest.raises(cg.InputError, match=r"no column has dL/dW1 .*gradient"):
         cg.mark(hw, save(tmp_path / "a.csv", [["id", "y_hat", "gradient"], ["s4", "1", "2"]]))
@@ -178,7 +184,7 @@ def test_marks_come_from_the_stored_variant(tmp_path):
 
 
 def test_ids_and_answers_stay_text(tmp_path):
-    ids = ["../../out", "/abs", "=cmd|x", "<script>x</script>", "CON", "a\\b", "..", "@SUM(1)"]
+    ids = ["../../out", "/abs", "=cmd|x", "<script>x</script>", "CON", "a\\b", "..a", "@SUM(1)"]
     roster = save(tmp_path / "r.csv", [["id", "name"], *([i, "=1+<img src=x>"] for i in ids)])
     hw, out = tmp_path / "a/b/hw", tmp_path / "a/b/out"
     cg.exercises("first-example", roster=roster, ask="y_hat").save(hw, pdf=False)

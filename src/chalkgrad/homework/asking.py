@@ -18,12 +18,14 @@ Index = tuple[int, int]
 
 
 def groups(view: View) -> dict[str, list[Quantity]]:
-    """What is worth a mark: each step that a lesson shows, bar local derivatives and shares."""
+    """Anything else that a step computes can be asked for by its name."""
+    passed_over = ("state", "input") if view.problem.parameters else ()
     steps = [
         step
         for step in view.problem.derivation().steps
         if view.shows(step)
-        and step.target.kind in ("value", "gradient", "updated")
+        and (q := step.target).kind in ("value", "gradient", "updated")
+        and not (q.of and q.of.kind in passed_over)
         and step.rule not in ("frozen", "given", "unused")
     ]
 

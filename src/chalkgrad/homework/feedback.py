@@ -86,7 +86,7 @@ def _explanations(question: Question, script: Script) -> Iterator[str]:
         yield "<h2>Where points were lost</h2>"
     for result in lost:
         card = question.worked(result.name)
-        blocks = [*_why(question, result), Paragraph(card.why), *card.blocks]
+        blocks = [*_why(question, result), Paragraph(("The right work: ", *card.why)), *card.blocks]
         title = html.prose_html(card.title)
         yield f'<article class="card"><h3>{title}</h3>{html.blocks_html(blocks)}</article>'
 

@@ -126,7 +126,7 @@ def _script(
     notes = [*faults, *_unread(used, results)]
     status: Status = "blank" if not filled else "check" if notes else "marked"
     if not filled:
-        notes.append(f"{used.source} has no answer filled in.")
+        notes.append("No answer is filled in.")
     elif len(own) > 1:
         notes.append(f"Of {counted(len(own), 'submission')} ({sources}), {used.source} is marked.")
     return Script(student.id, student.name, status, " ".join(notes), tuple(results), variant)

@@ -75,7 +75,7 @@ class Planter:
 
 
 def _shuffles(x: Expr) -> int:
-    return sum(is_op(node, "gather", "scatter") for node in walk(x))
+    return sum(is_op(node, "gather", "scatter", "spread") for node in walk(x))
 
 
 def _mistaken(problem: Problem, misstep: Misstep) -> Values:

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 from chalkgrad.data.cells import inert
 from chalkgrad.errors import counted
 from chalkgrad.homework import canvas, folder, moodle, paper, pictures
-from chalkgrad.homework.assignment import MANIFEST, Assignment, Variant
+from chalkgrad.homework.assignment import FIND, MANIFEST, Assignment, Variant
 from chalkgrad.homework.ids import to_csv
 from chalkgrad.homework.question import Question, decimal
 from chalkgrad.homework.sheets import blank_sheet
@@ -106,7 +106,7 @@ class Publisher:
         )
 
     def _tables(self) -> None:
-        header, planted = ["id", *self._columns], ["mistake"] * bool(self.assignment.planted)
+        header, planted = ["id", *self._columns], ["mistake"] * (self.terms.kind == FIND)
         self._write(folder.KEY, to_csv([header + planted, *self._key]))
         blank = ([inert(s.id), *[""] * len(self._columns)] for s in self.assignment.students)
         self._write(folder.BLANK_TABLE, to_csv([header, *blank]))

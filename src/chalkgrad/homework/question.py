@@ -95,7 +95,8 @@ class Question:
         if self.planted:
             return (
                 "One line of this work has a mistake, and later lines carry it on. Give the number "
-                f"of that line, and what its first wrong number should be, to {places}. "
+                f"of that line, and what the first wrong number in its result should be, to "
+                f"{places}. "
                 "Read a matrix row by row."
             )
         return f"Work out each quantity, keeping {places} throughout. Final zeros may be left off."

@@ -58,8 +58,7 @@ def headline(terms: Terms, scripts: Sequence[Script]) -> str:
 def class_report(terms: Terms, scripts: Sequence[Script]) -> str:
     body = [html.header_html(f"{terms.title}: class report", headline(terms, scripts))]
     if listed := [script for script in scripts if script.note]:
-        rows = ((escape(s.id), escape(s.name), s.status, escape(s.note)) for s in listed)
-        body.append(_section("For you to look at", table(("Id", "Name", "Status", "Why"), rows)))
+        body.append(_section("For you to look at", _attention(listed)))
     if done := attempted(scripts):
         planted = any(script.variant and script.variant.planted for script in done)
         body += [
@@ -70,6 +69,18 @@ def class_report(terms: Terms, scripts: Sequence[Script]) -> str:
             _section("Marks", _distribution(terms, done)),
         ]
     return html.page(f"{terms.title}: class report", "\n".join(body), styles())
+
+
+def _attention(scripts: Sequence[Script]) -> str:
+    """Those with the same note share a row."""
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for script in scripts:
+        who = f"{script.id} ({script.name})" if script.name else script.id
+        groups[script.status, script.note].append(escape(who))
+    rows = (
+        (status, ", ".join(who), escape(note)) for (status, note), who in sorted(groups.items())
+    )
+    return table(("Status", "Who", "Why"), rows)
 
 
 def _section(title: str, content: str) -> str:

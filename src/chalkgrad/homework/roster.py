@@ -102,7 +102,7 @@ def _checked(rows: list[tuple[str, Student]], origin: str) -> list[Student]:
     seen: dict[str, str] = {}
     for place, student in rows:
         where = f"{origin}: {place}"
-        if not student.id:
+        if not any(map(str.isalnum, student.id)):
             raise InputError(f"{where} has no id. Give it one, or remove it.")
         if len(student.id) > limits.ID_LENGTH or not student.id.isprintable():
             raise InputError(

@@ -69,7 +69,7 @@ class Search:
         self.revealed = self._most_revealed()
         """The mistakes that every variant must reveal."""
         ranked = sorted(c.sharpness for c in self.trials if c.revealed >= self.revealed)
-        self.bar = ranked[len(ranked) // 2]
+        self.bar = ranked[len(ranked) * 2 // 3]
 
     def candidates(self, seed: int, identifier: str) -> Iterator[Candidate]:
         """One student's choices, in order. They depend on the seed and the id alone."""

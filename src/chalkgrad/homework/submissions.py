@@ -102,7 +102,8 @@ def from_table(
             for k, name in names.items()
             if row[k]
         )
-        text, typed = "\n".join(lines), " ".join(row[column].split())
+        # A spreadsheet's #DIV/0! is no comment, and must not pass for an empty cell.
+        text, typed = "\n".join(lines).replace("#", "error "), " ".join(row[column].split())
         student = register.find(typed) if register else typed or None
         if len(text) > limits.ANSWER_BYTES:
             found.append(
@@ -193,6 +194,8 @@ def _named_in(heading: str, names: set[str]) -> Iterator[str]:
 def _number(cell: str, mark: str) -> str:
     """With a decimal point, and with the digits that were typed."""
     cell = " ".join(cell.removeprefix("'").split())
+    if re.fullmatch(r"\([\d.,]+\)", cell):
+        return f"{cell} (which may be negative)"
     if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", cell):
         if cells.number(cell, mark) is None:
             return f"{cell} (which may be thousands or decimals)"

@@ -21,7 +21,7 @@
 })
 
 #let drawing(picture) = block(width: 100%, spacing: 1.2em, layout(room => align(
-  center, fitted(picture, room.width, 95mm, most: 0.85),
+  center, fitted(picture, room.width, 120mm, most: 0.85),
 )))
 
 #let numbered(number, colour, body) = block(breakable: false, spacing: 1.15em, grid(
