@@ -33,15 +33,7 @@ SLOPES = {
 }
 SLIPS = ["sign-slip", "decimal-slip", "swapped-digits"]
 MISTAKES = [
-    *"""missing-bias missing-activation transposed-weights softmax-without-exp log-base-10
-    flipped-error-sign factor-of-two missing-batch-mean batch-mean-twice updated-weights
-    missing-activation-derivative activation-applied-twice shortcut-on-z function-for-derivative
-    wrong-activation-derivative derivative-at-gradient upstream-dropped raw-error-passed-back
-    extra-derivative softmax-diagonal divided-not-multiplied wrong-layer-weights
-    elementwise-for-outer missing-transpose transposed-gradient missing-input-factor z-for-h
-    one-path-only bias-gradient-scaled uphill-update missing-learning-rate parameter-for-gradient
-    bias-not-updated gradients-not-reset momentum-mishandled penalty-mishandled wrong-entry
-    miscopied-given""".split(),
+    *["missing-bias", "missing-activation", "transposed-weights", "softmax-without-exp", "log-base-10", "flipped-error-sign", "factor-of-two", "missing-batch-mean", "batch-mean-twice", "updated-weights", "missing-activation-derivative", "activation-applied-twice", "shortcut-on-z", "function-for-derivative", "wrong-activation-derivative", "derivative-at-gradient", "upstream-dropped", "raw-error-passed-back", "extra-derivative", "softmax-diagonal", "divided-not-multiplied", "wrong-layer-weights", "elementwise-for-outer", "missing-transpose", "transposed-gradient", "missing-input-factor", "z-for-h", "one-path-only", "bias-gradient-scaled", "uphill-update", "missing-learning-rate", "parameter-for-gradient", "bias-not-updated", "gradients-not-reset", "momentum-mishandled", "penalty-mishandled", "wrong-entry", "miscopied-given"],
     *SLIPS,
 ]
 
@@ -111,7 +103,7 @@ class Learner:
         if self.mistake == "miscopied-given":
             self.W[k := self.layer or 1].flat[self.form % self.W[k].size] *= self.either(-1, 0.1)
         with np.errstate(all="ignore"):
-            for self.step in range(1, steps + 1):  # noqa: B020
+            for self.step in range(1, steps + 1):
                 self.forward()
                 self.update(self.backward())
         return self.values

@@ -31,29 +31,29 @@ def check_text(
     sheet = next(sheets)
     if not _wrong_count(problem, sheet.answers, 1):
         return sheet, judge(problem, sheet.answers, places=places)
-    if others := list(sheets):
+    if others := [other for other in sheets if other.answers != sheet.answers]:
         sheet = min(
             [sheet, *others], key=lambda s: (len(s.unread), _wrong_count(problem, s.answers))
         )
-    for remark, answers in (
-        _conventions(problem, sheet) if _wrong_count(problem, sheet.answers, 1) else ()
-    ):
+    judgement = judge(problem, sheet.answers, places=places)
+    if not judgement.wrong:
+        return sheet, judgement
+    for remark, answers in _conventions(problem, sheet):
         if _is_right(problem, answers):
             sheet = replace(sheet, answers=answers, remarks=(*sheet.remarks, remark))
-            break
-    judgement = judge(problem, sheet.answers, places=places)
-    remarks = _other_problems(problem, sheet, text, typed) if judgement.wrong else ()
-    return sheet, replace(judgement, remarks=(*judgement.remarks, *remarks))
+            return sheet, judge(problem, answers, places=places)
+    remarks = (*judgement.remarks, *_other_problems(problem, sheet, text, typed))
+    return sheet, replace(judgement, remarks=remarks)
 
 
 def _wrong_count(problem: Problem, answers: Sequence[Answer], most: int = 20) -> int:
-    wrong = (finding for finding in verdicts(problem, answers) if finding.verdict == "wrong")
+    wrong = (f for f in verdicts(problem, answers, search="nothing") if f.verdict == "wrong")
     return len(list(islice(wrong, most)))
 
 
 def _is_right(problem: Problem, answers: Sequence[Answer]) -> bool:
     worked = False
-    for finding in verdicts(problem, answers):
+    for finding in verdicts(problem, answers, search="roundings"):
         if finding.verdict == "wrong" or finding.note in (TOO_COARSE, WIDE_OPEN):
             return False
         worked |= finding.verdict == "right" and finding.answer.is_worked

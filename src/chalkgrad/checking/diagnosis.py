@@ -16,7 +16,7 @@ from chalkgrad.checking.variants import slips, variants
 
 WITNESSES = 24
 """So many of the answers before and after a wrong one are asked about each cause."""
-RULE_CHANCE, SLIP_CHANCE, HIDDEN_SLIP_CHANCE = 0.2, 0.1, 0.03
+RULE_CHANCE, SLIP_CHANCE, HIDDEN_SLIP_CHANCE = 0.3, 0.1, 0.03
 """A cause is named only if so good a fit is less likely than this to be a coincidence."""
 TIGHT = 2
 """Units that a convincing cause may leave unexplained."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.checking import limits
@@ -18,12 +18,16 @@ from chalkgrad.checking.trace import Course, Key, Trace, centres, span_at
 from chalkgrad.checking.variants import Variant
 from chalkgrad.problem.problem import Problem
 
+Search = Literal["causes", "roundings", "nothing"]
+"""How far to look for what explains an answer that does not fit."""
+
 MOST_SHORTENINGS = 8
 
 TOO_COARSE = "It has too few digits to tell. Keep at least two decimal places."
 NOT_EVALUATED = "The arithmetic is right so far. Work it out to a number."
 WIDE_OPEN = "An earlier value was rounded too far to tell. Keep more digits."
 TOO_LARGE = "The work is too large to try every cause for each wrong value."
+LAST_PLACE = "Its last digit is off. Keep more places, so that rounding can be told from a slip."
 FROM_COARSE = "It follows from an earlier value that has too few digits."
 
 
@@ -37,15 +41,15 @@ class _Ruling(NamedTuple):
 
 def judge(problem: Problem, answers: Iterable[Answer], *, places: int = 0) -> Judgement:
     """With `places`, a rounded value of fewer decimal places is unfinished."""
-    judge = _Judge(problem, answers, places, causes=True)
+    judge = _Judge(problem, answers, places, "causes")
     findings = tuple(judge.findings())
     spent = judge.course.searched > limits.SEARCH
     return Judgement(findings, (TOO_LARGE,) * spent)
 
 
-def verdicts(problem: Problem, answers: Iterable[Answer]) -> Iterator[Finding]:
-    """One finding after another, with no search for causes: for comparing readings."""
-    return _Judge(problem, answers, 0, causes=False).findings()
+def verdicts(problem: Problem, answers: Iterable[Answer], search: Search) -> Iterator[Finding]:
+    """One finding after another, with less of a search: for comparing readings."""
+    return _Judge(problem, answers, 0, search).findings()
 
 
 def _as_new_value(answer: Answer, trace: Trace) -> Answer:
@@ -67,10 +71,10 @@ class _Judge:
     """
 
     def __init__(
-        self, problem: Problem, written: Iterable[Answer], places: int, causes: bool
+        self, problem: Problem, written: Iterable[Answer], places: int, search: Search
     ) -> None:
         self.course = course = Course(problem)
-        self.places, self.causes = places, causes
+        self.places, self.search = places, search
         self.key = Trace(course, exact=True)
         self.given = sorted(written, key=lambda a: (course.position(Key.of(a)), a.line))
         course.refuse_too_much(max((answer.step for answer in self.given), default=0))
@@ -159,7 +163,7 @@ class _Judge:
         """It is written too short, or rounded more than it shows, or wrong."""
         step = self.course.step(claim.key)
         diagnosis = Diagnosis(claim, self.own, self.followed[-WITNESSES:], later)
-        found = diagnosis.explanations() if self.causes else []
+        found = diagnosis.explanations() if self.search == "causes" else []
         rules = [e for e in found if e.made.variant.index is None]
         for account in accounts:
             if (shortness := claim.coarse_entries(account, step)) == "wrong":
@@ -169,7 +173,7 @@ class _Judge:
                 return _Ruling("wrong", self.own, explanations=rules)
             coarse = _Ruling("unfinished", account, TOO_COARSE)
             return self._follows(account) if shortness == "close" else coarse
-        for account in accounts:
+        for account in accounts if self.search != "nothing" else ():
             if self.course.searched > 2 * limits.SEARCH:  # no search is left to tell
                 if claim.fits(account, step, COARSEST):
                     return _Ruling("unfinished", account, TOO_LARGE)
@@ -178,24 +182,30 @@ class _Judge:
             for fork in islice(forks, MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
                     return self._follows(account, fork)
-            if not found and claim.fits(
-                account, step, min(self._coarsest_seen, 10.0**-self.places)
-            ):
+            # Work that is seen to be rounded in one place may be rounded as far in another.
+            seen = max((u for key, u in self._rounded.items() if key != claim.key), default=0.0)
+            seen = min(seen, 10.0**-self.places)
+            if not found and claim.fits(account, step, seen):
                 return self._follows(account)
+            if not found and claim.is_off_in_second_place(account, step):
+                cuts = seen > COARSEST / 2
+                return (
+                    self._follows(account) if cuts else _Ruling("unfinished", account, LAST_PLACE)
+                )
         return _Ruling("wrong", self.own, explanations=found)
 
     @cached_property
-    def _coarsest_seen(self) -> float:
-        """The coarsest unit to which the learner is seen to round anything."""
-        units = [0.0]
+    def _rounded(self) -> dict[Key, float]:
+        """The two quantities that are rounded furthest, with their units."""
+        units = {}
         for claim in self.claims:
             true, answer = self.true(claim.key), claim.answer
             miss = max(
                 (abs(x.value - float(true[at])) for at, x in answer.entries.items()), default=0
             )
             if answer.evaluated and claim.finest / 20 < miss < 5 * claim.finest < 6 * COARSEST:
-                units.append(claim.finest)
-        return max(units)
+                units[claim.key] = claim.finest
+        return dict(sorted(units.items(), key=lambda item: -item[1])[:2])
 
     def _too_short(self, answer: Answer, *values: Array) -> bool:
         unit = 10.0**-self.places

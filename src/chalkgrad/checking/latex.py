@@ -38,19 +38,16 @@ _COMMANDS = {
     **dict.fromkeys(["cdots", "vdots", "ddots", "dots", "ldots"], "…"),
     **dict.fromkeys([",", ";", ":", " ", "thinspace", "enspace", "item"], " "),
     **dict.fromkeys(
-        "[ ] ( ) quad qquad to rightarrow Rightarrow Longrightarrow longrightarrow implies "
-        "therefore hookrightarrow iff newline par checkmark".split(),
+        ["[", "]", "(", ")", "quad", "qquad", "to", "rightarrow", "Rightarrow", "Longrightarrow", "longrightarrow", "implies", "therefore", "hookrightarrow", "iff", "newline", "par", "checkmark"],
         BREAK,
     ),
     **dict.fromkeys(
-        "! left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle nonumber notag "
-        "hline toprule midrule bottomrule noindent limits vec rm bf it".split(),
+        ["!", "left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "displaystyle", "textstyle", "nonumber", "notag", "hline", "toprule", "midrule", "bottomrule", "noindent", "limits", "vec", "rm", "bf", "it"],
         "",
     ),
 }
 _WRAPPERS = frozenset(
-    "mathrm mathbf mathit mathsf mathtt mathcal mathbb boldsymbol bm operatorname boxed fbox "
-    "underline underbrace overbrace textbf textit texttt emph num".split()
+    ["mathrm", "mathbf", "mathit", "mathsf", "mathtt", "mathcal", "mathbb", "boldsymbol", "bm", "operatorname", "boxed", "fbox", "underline", "underbrace", "overbrace", "textbf", "textit", "texttt", "emph", "num"]
 )
 _FRACTIONS = {"frac": "", "dfrac": "", "tfrac": "", "cfrac": "", "pdv": "∂", "dv": "∂"}
 

@@ -174,7 +174,7 @@ class Names:
                 replace(m, quantity=share, scale=1)
                 for m in self._meanings(whole.rstrip("_{ "))
                 for share in self._about[m.quantity.base.name, "share"]
-                if share.via and self.view.same_as(share.via) in sources or share.via in sources
+                if (share.via and self.view.same_as(share.via) in sources) or share.via in sources
             ]
         if partial := _PARTIAL.fullmatch(text) or re.fullmatch(r"(?i)d_?(\w+?)_?d_?([^/]+)", text):
             tops, bottoms = self._symbol(partial[1]), self._symbol(partial[2])
@@ -353,6 +353,6 @@ def is_function(word: str) -> bool:
 
 
 _FUNCTIONS = {
-    *"f g sigma".split(),
+    *["f", "g", "sigma"],
     *(name.lower() for a in ACTIVATIONS.values() for name in (a.name, a.label, *a.aliases)),
 }

@@ -187,11 +187,17 @@ def missing_batch_mean(step: Step, _: Derivation) -> Forms:
 
 
 def batch_mean_twice(step: Step, derivation: Derivation) -> Forms:
-    if step.rule in ("weights-gradient", "bias-gradient") and "upstream" in step.roles:
-        rows = step.roles["upstream"].shape[0]
-        loss = derivation.loss and derivation.step_of[derivation.loss.name]
-        if rows > 1 and loss and dict(_mean_sizes(loss)).keys() & {"batch", "entries"}:
-            yield "", Const(Fraction(1, rows), BATCH_MEAN) * step.expression
+    loss = derivation.loss and derivation.step_of[derivation.loss.name]
+    if not loss or step.target.base.kind != "parameter" or step.phase != "backward":
+        return
+    sizes = dict(_mean_sizes(loss))
+    rows = sizes.get("batch") or (
+        "entries" in sizes and step.roles.get("upstream", loss.target).shape[0]
+    )
+    if rows > 1 and step.rule in ("weights-gradient", "bias-gradient"):
+        yield "", Const(Fraction(1, rows), BATCH_MEAN) * step.expression
+    if rows > 1 and step.rule in ("sum-of-paths", "bias-gradient") and _strengths(loss):
+        yield "with the penalty", Const(Fraction(1, rows), BATCH_MEAN) * step.expression
 
 
 # Through an activation
@@ -412,20 +418,21 @@ def gradients_not_reset(step: Step, derivation: Derivation) -> Forms:
         yield "", step.expression + previous(q)
 
 
-def penalty_mishandled(step: Step, derivation: Derivation) -> Forms:
-    def strengths(s: Step) -> list[Const]:
-        found = (x for x in walk(s.expression) if isinstance(x, Const))
-        return [x for x in found if x.name in ("lambda", "lambda_1")]
+def _strengths(step: Step) -> list[Const]:
+    found = (x for x in walk(step.expression) if isinstance(x, Const))
+    return [x for x in found if x.name in ("lambda", "lambda_1")]
 
+
+def penalty_mishandled(step: Step, derivation: Derivation) -> Forms:
     loss = derivation.step_of[derivation.loss.name] if derivation.loss else None
-    if not loss or not strengths(loss):
+    if not loss or not _strengths(loss):
         return
     for form, factor in (("left out", 0), ("doubled", 2), ("negated", -1)):
         if step.rule == "penalty":
             yield form, spread(times(factor, step.expression), step.target.shape)
         elif step is loss:
-            yield form, substitute(step.expression, {x: times(factor, x) for x in strengths(step)})
-    for strength in (x for x in strengths(loss) if x.name == "lambda"):
+            yield form, substitute(step.expression, {x: times(factor, x) for x in _strengths(step)})
+    for strength in (x for x in _strengths(loss) if x.name == "lambda"):
         biases = [s.roles["bias"] for s in derivation.phase("forward") if "bias" in s.roles]
         if step.rule == "bias-gradient":
             yield "biases", step.expression + strength * step.target.base

@@ -14,7 +14,7 @@ from chalkgrad.calculus.derivation import Step
 from chalkgrad.checking import spans
 from chalkgrad.checking.answers import Answer, Index, Written
 from chalkgrad.checking.spans import Span
-from chalkgrad.checking.trace import Key, Shortened, Trace, span_at
+from chalkgrad.checking.trace import Key, Shortened, Trace, centres, span_at
 
 COARSEST = 0.01
 """Nobody is taken to keep fewer than two places in what they do not write."""
@@ -74,6 +74,25 @@ class Claim:
             worst = max(worst, after / self.unit(written))
         return better, worst
 
+    def is_off_in_second_place(self, trace: Trace, step: Step | None) -> bool:
+        """It has two places, and misses by no more than cutting 0.09999… to 0.09 would."""
+        for index in self.misfits(trace, step):
+            _, least, most = self.span(trace, step, index)
+            value, unit = self.answer.entries[index]
+            cut_off = least - 2.01 * COARSEST <= value <= most + 2.01 * COARSEST
+            if not (cut_off and COARSEST * 0.99 < self.finest == unit < COARSEST * 1.01):
+                return False
+        hidden = [
+            k for k in islice(trace.behind(self.key), MOST_OPERANDS) if not trace.is_written(k)
+        ]
+        results = (
+            trace.result(k, COARSEST, s) for k in (self.key, *hidden) if (s := trace.course.step(k))
+        )
+        sizes = (abs(x) for value in results for x in centres(value).entries)
+        return any(
+            x not in (0, 1) and x < 1e9 and spans.is_multiple(float(x), COARSEST) for x in sizes
+        )
+
     def is_vague(self, trace: Trace, step: Step | None) -> bool:
         """It fits only because a rounded operand leaves the result wide open."""
         for index, written in self.answer.entries.items():
@@ -132,14 +151,14 @@ def shortenings(
         for key in islice(trace.behind(claim.key), MOST_OPERANDS)
         if course.step(key) or course.quantity(key).kind != "setting"
     ]
-    for places, manner in product(
-        range(6, max(fewest, 2) - 1, -1), ("round", "cut", "significant")
-    ):
+    choices = list(
+        dict.fromkeys((frozenset(c), products) for c, products in _choices(keys, trace) if c)
+    )
+    for places in range(6, max(fewest, 2) - 1, -1):
         if 10.0**-places > claim.finest * 1.01 and claim.fits(trace, step, 10.0**-places):
-            for chosen, products in _choices(keys, trace):
-                shortened = Shortened(
-                    frozenset(chosen), spans.exactly(places, manner, to_zero), products
-                )
+            tries = [*product(("round", "cut"), choices), *product(["significant"], choices[:3])]
+            for manner, (chosen, products) in tries:
+                shortened = Shortened(chosen, spans.exactly(places, manner, to_zero), products)
                 if claim.fits(fork := trace.fork(shortened=shortened), step):
                     yield fork
 
@@ -152,5 +171,6 @@ def _choices(keys: Sequence[Key], trace: Trace) -> Iterator[tuple[Sequence[Key],
     yield [key for key in steps if not trace.is_written(key)], False
     yield [key for key, step in steps.items() if step.rule != "local-derivative"], False
     yield [key for key, step in steps.items() if step.phase == "forward"], False
+    yield [key for key, step in steps.items() if step.target.kind != "gradient"], False
     for size in (1, 2) if len(steps) <= 4 else (1,):
         yield from ((chosen, False) for chosen in combinations(list(steps)[:8], size))

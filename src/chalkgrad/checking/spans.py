@@ -32,30 +32,31 @@ def _around(value: float, *others: float) -> Span:
     return value, min(value, *others), max(value, *others)
 
 
-def _least(x: float, unit: float) -> float:
+def _least(x: float, unit: float, slack: float) -> float:
     """The least that x becomes when it is rounded, or cut off towards 0."""
     if not abs(x) < unit * 1e15:
         return x
     if x > 0:
-        return min(
-            x,
-            math.floor(x / unit + (TIE if unit > CUT_BY_MACHINE else -TIE)) * unit
-            if x >= unit
-            else 0.0,
-        )
+        return min(x, max(0, math.floor(x / unit + slack)) * unit)
     return min(x, -math.floor(0.5 + TIE - x / unit) * unit)
 
 
-@lru_cache(maxsize=64)
-def to_unit(unit: float) -> Rounding:
-    """Rounding or cutting off at `unit` or at any finer one, or not at all."""
+@lru_cache(maxsize=256)
+def to_unit(unit: float, stored: bool = False) -> Rounding:
+    """Rounding or cutting off at `unit` or a finer one, or not at all. A short value is kept.
 
-    def rounding(x: Span) -> Span:
-        fine = unit / 10
-        least = min(_least(x[1], unit), _least(x[1], fine))
-        return x[0], least, -min(_least(-x[2], unit), _least(-x[2], fine))
+    `stored` is for a value with a name, which a program may have cut off.
+    """
+    slack = -TIE if stored and unit < CUT_BY_MACHINE else TIE
 
-    return rounding
+    def least(x: float) -> float:
+        return (
+            _least(x, unit, slack)
+            if x > 0
+            else min(_least(x, unit, slack), _least(x, unit / 10, slack))
+        )
+
+    return lambda x: (x[0], least(x[1]), -least(-x[2]))
 
 
 @lru_cache(maxsize=64)
@@ -63,12 +64,8 @@ def to_digits(unit: float) -> Rounding:
     """As `to_unit`, but a small value keeps as many significant digits."""
 
     def rounding(x: Span) -> Span:
-        size = abs(x[0])
-        return (
-            to_unit(unit * 10 ** math.ceil(math.log10(size)) if 1e-200 < size < 1 else unit)(x)
-            if size
-            else x
-        )
+        size = min(abs(x[0]), 1.0)
+        return to_unit(unit * 10.0 ** math.ceil(math.log10(size)))(x) if size > 1e-100 else x
 
     return rounding
 
@@ -182,6 +179,10 @@ def arithmetic(rounding: Rounding) -> Arithmetic:
 
     functions = {name: f if name in _NO_NEW_DIGITS else rounded(f) for name, f in _EXACT.items()}
     return Arithmetic(number, functions, dots)
+
+
+def is_multiple(x: float, unit: float) -> bool:
+    return math.isfinite(x) and abs(math.remainder(x, unit)) < unit * TIE
 
 
 def could_be_written(value: float, unit: float, x: Span) -> bool:

@@ -253,12 +253,12 @@ class Trace:
             value = value_of(step.expression, operands, arithmetic)
         return value
 
-    def _rounding(self, step: Step | None, unit: float) -> Rounding:
+    def _rounding(self, step: Step | None, unit: float, stored: bool = False) -> Rounding:
         if not unit:
             return spans.unrounded
         # An optimiser divides by its small moments, so nobody rounds them to 0.
         moment = step and step.phase == "update" and step.rule not in ("update", "frozen")
-        return spans.to_digits(unit) if moment else spans.to_unit(unit)
+        return spans.to_digits(unit) if moment else spans.to_unit(unit, stored)
 
     def _used(self, key: Key, unit: float) -> Array:
         step, parent, written = self.step(key), self.parent, self.written.get(key, {})
@@ -280,7 +280,7 @@ class Trace:
             entries[i * value.shape[1] + j] = span
         if shortened:
             return Array(value.shape, tuple(map(shortened.rounding, entries)))  # type: ignore[arg-type]
-        rounding = self._rounding(step, unit)
+        rounding = self._rounding(step, unit, stored=True)
         if step is None:
             entries = [
                 x if _is_short(x) or self.course.inherited(key) else rounding(x) for x in entries
@@ -307,9 +307,7 @@ class Trace:
 
 
 def _is_short(x: Span) -> bool:
-    return (
-        abs(x[0]) < SHORT_GIVEN or abs(math.remainder(x[0], SHORT_GIVEN)) < SHORT_GIVEN * spans.TIE
-    )
+    return abs(x[0]) < SHORT_GIVEN or spans.is_multiple(x[0], SHORT_GIVEN)
 
 
 def centres(value: Array) -> Array:

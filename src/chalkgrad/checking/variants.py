@@ -22,7 +22,7 @@ class Variant:
     mistake: Mistake
     derivation: Derivation
     changes: Mapping[str, Step]
-    """The rewritten steps, by the name of their target. Several: it is made wherever it can be."""
+    """The rewritten steps, by the name of their target. Several: it is a habit."""
     form: str = ""
     """Which form of the mistake, such as `doubled` or `halved`."""
     index: tuple[int, int] | None = None
@@ -65,9 +65,20 @@ def variants(derivation: Derivation) -> tuple[Variant, ...]:
                 ):
                     found.append(v)
                     places[form] |= changes
-        habits = (Variant(mistake, derivation, c, form) for form, c in places.items() if len(c) > 1)
-        found += filter(_computable, habits)
+        for form, everywhere in places.items():
+            habits = (
+                Variant(mistake, derivation, changes, form) for changes in _habits(everywhere)
+            )
+            found += filter(_computable, habits)
     return tuple(found)
+
+
+def _habits(everywhere: dict[str, Step]) -> list[dict[str, Step]]:
+    """The mistake at all its places, and at all those of one layer."""
+    layers: dict[int | None, dict[str, Step]] = defaultdict(dict)
+    for name, step in everywhere.items():
+        layers[step.target.layer][name] = step
+    return [c for c in [everywhere, *(layers.values() if len(layers) > 1 else ())] if len(c) > 1]
 
 
 def _computable(variant: Variant) -> bool:
