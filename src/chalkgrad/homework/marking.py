@@ -16,6 +16,7 @@ from chalkgrad.homework.ids import Register, caseless
 from chalkgrad.homework.question import LINE, VALUE
 from chalkgrad.homework.roster import Student
 from chalkgrad.homework.submissions import Submission
+from chalkgrad.problem import fields
 from chalkgrad.progress import progress_bar
 from chalkgrad.typeset.notation import notation_of
 from chalkgrad.typeset.view import View
@@ -107,10 +108,8 @@ def _script(
             if submission.fault:
                 raise InputError(submission.fault)
             read.pop(submission.text, None)  # so that the last copy is last
-            read[submission.text] = (
-                submission,
-                scripts.results(assignment.terms, variant, submission.text),
-            )
+            found = scripts.results(assignment.terms, variant, submission.text)
+            read[submission.text] = submission, [_doubted(r, submission) for r in found]
         except InputError as error:
             faults.append(f"{submission.source}: {error}")
     if not read:
@@ -130,6 +129,13 @@ def _script(
     elif len(own) > 1:
         notes.append(f"Of {counted(len(own), 'submission')} ({sources}), {used.source} is marked.")
     return Script(student.id, student.name, status, " ".join(notes), tuple(results), variant)
+
+
+def _doubted(result: Result, submission: Submission) -> Result:
+    if (cell := submission.doubts.get(result.name)) is None:
+        return result
+    note = f"{fields.shown(cell)} is not one plain number. Write one such as -0.25."
+    return replace(result, outcome="unread", note=note)
 
 
 def _unread(submission: Submission, results: Sequence[Result]) -> Iterator[str]:

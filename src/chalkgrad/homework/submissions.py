@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chalkgrad import files
@@ -32,6 +32,8 @@ class Submission:
     """Why it cannot be read, or why it is nobody's."""
     claimed: str = ""
     """The id that it gives, if that is nobody's."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """For a quantity that is left out of `text`, the cell that is no plain number."""
 
 
 def from_folder(answers: Path, exercises: Path, register: Register | None) -> list[Submission]:
@@ -94,23 +96,25 @@ def from_table(
     column = column_named(table, id_column) if id_column else _id_column(table, names, register)
     single = {k for k, name in names.items() if len(columns.get(name, [name])) == 1}
     usual = cells.decimal_mark(row[k] for row in table.rows for k in single)
+    quantity_of = {name: q for q, entries in columns.items() for name in (q, *entries)}
     found = []
     for number, row in zip(table.numbers, table.rows, strict=True):
         mark = cells.decimal_mark(row[k] for k in single) or usual
-        lines = (
-            f"{name} = {_number(row[k], mark) if k in single else _matrix(row[k])}"
-            for k, name in names.items()
-            if row[k]
+        filled = {k: " ".join(row[k].split()) for k in names if row[k]}
+        doubts = {quantity_of[names[k]]: c for k, c in filled.items() if _is_doubtful(c, mark)}
+        text = "\n".join(
+            f"{names[k]} = {_number(cell, mark) if k in single else _matrix(row[k])}"
+            for k, cell in filled.items()
+            if quantity_of[names[k]] not in doubts
         )
-        # A spreadsheet's #DIV/0! is no comment, and must not pass for an empty cell.
-        text, typed = "\n".join(lines).replace("#", "error "), " ".join(row[column].split())
+        typed = " ".join(row[column].split())
         student = register.find(typed) if register else typed or None
         if len(text) > limits.ANSWER_BYTES:
             found.append(
                 Submission(f"row {number}", student, fault="it is too long.", claimed=typed)
             )
         elif student:
-            found.append(Submission(f"row {number}", student, text))
+            found.append(Submission(f"row {number}", student, text, doubts=doubts))
         else:
             fault = "this id is not in the assignment." if typed else "it has no id."
             found.append(Submission(f"row {number}", None, fault=fault, claimed=typed))
@@ -191,17 +195,23 @@ def _named_in(heading: str, names: set[str]) -> Iterator[str]:
             yield word if word in names else bare
 
 
+def _is_doubtful(cell: str, mark: str) -> bool:
+    """A spreadsheet's #DIV/0!, an accountant's (0.28), or a 1,250 that may be either number."""
+    ambiguous = (
+        bool(cells.readings(cell)) and cells.number(cell, mark or "." * ("," not in cell)) is None
+    )
+    return ambiguous or bool(re.fullmatch(r"#.*|\([\d.,]+\)", cell))
+
+
 def _number(cell: str, mark: str) -> str:
     """With a decimal point, and with the digits that were typed."""
-    cell = " ".join(cell.removeprefix("'").split())
-    if re.fullmatch(r"\([\d.,]+\)", cell):
-        return f"{cell} (which may be negative)"
-    if re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", cell):
-        if cells.number(cell, mark) is None:
-            return f"{cell} (which may be thousands or decimals)"
-        if cells.number(cell, mark) == cells.number(cell, ","):
-            return cell.replace(",", ".")
-    return cell
+    cell = cell.removeprefix("'")
+    comma = re.fullmatch(r"[-−+]?\d+,\d+([eE][-+]?\d+)?", cell)
+    return (
+        cell.replace(",", ".")
+        if comma and cells.number(cell, mark) == cells.number(cell, ",")
+        else cell
+    )
 
 
 def _matrix(cell: str) -> str:
