@@ -33,10 +33,6 @@ def assert_trains_alike(names, problem, steps=4):
     if loss := problem.derivation().loss:
         np.testing.assert_allclose(losses, [float(s[loss.name]) for s in lesson.steps], 1e-9, 1e-9)
     found = {name: np.array(value.tolist()) for name, value in names["parameters"]().items()}
-    for layer in problem.network.layers if problem.network else ():
-        if layer.bias_inside and layer.b.name in found:
-            W, b = found[layer.W.name], found[layer.b.name]
-            found[layer.W.name] = np.insert(W, layer.bias_row, b, axis=int(problem.layout == "Wx"))
     for q in problem.parameters:
         expected = np.asarray(lesson.steps[-1][f"{q.name}_new"])
         np.testing.assert_allclose(found[q.name], expected, 1e-9, 1e-9, err_msg=q.name, strict=True)

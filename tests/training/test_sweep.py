@@ -54,6 +54,24 @@ def test_shuffles_short_batches_and_held_out_rows_replay(options):
     assert_replays(result, 13, [1, 2, len(result)])
 
 
+@pytest.mark.parametrize("keys", [{"holdout": 0.2}, {}, {"holdout": 0.2, "data_seed": 3}])
+@pytest.mark.parametrize("options", [{"seeds": 17}, {"seeds": [9], "learning_rates": [0.1] * 16}])
+def test_each_seed_has_the_rows_that_train_gives_it(keys, options):
+    problem = cg.load(XOR, data="moons", points=30, noise=0.1, **keys)
+    for row in list(cg.sweep(problem, 5, **options))[::8]:
+        alone = cg.train(problem, 5, seed=row["seed"])
+        assert (row["loss"], row["accuracy"]) == pytest.approx((alone.loss, alone.accuracy))
+        assert row.get("held_out_loss") == pytest.approx(alone.held_out and alone.held_out.loss)
+
+
+def test_layers_sweep_where_nothing_can_be_compiled(monkeypatch):
+    def forbidden(*_):
+        raise trainer.Uncompilable
+
+    monkeypatch.setattr(trainer.Trainer, "_kernel", forbidden)
+    assert_replays(cg.sweep("spiral", 5, seeds=2, points=30), 5, [1, 2])
+
+
 def test_given_weights_are_redrawn_only_if_nothing_is_random():
     result = cg.sweep("mazur", 5, seeds=3, learning_rates=[0.5, 1])
     assert result["redraw"].all()

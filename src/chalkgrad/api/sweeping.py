@@ -124,22 +124,16 @@ def sweep(
     import numpy as np
 
     from chalkgrad.training.engine import DTYPES
-    from chalkgrad.training.scores import class_boundary, parts
-    from chalkgrad.training.sweeps import trainer
     from chalkgrad.training.sweeps.outcome import Outcome
+    from chalkgrad.training.sweeps.trainer import swept
 
     start, plan = planned(load(problem, **overrides), seeds, learning_rates, grid)
     steps, dtype = steps_of(start, steps, epochs), fields.choice(dtype, "dtype", DTYPES)
     if target_loss is not None:
         target_loss = float(fields.number(target_loss, "the target loss"))
-    training, held_out = parts(start)
-    scored = {"": training} | ({"held_out_": held_out} if held_out else {})
-    boundary, together = class_boundary(start, training.y), trainer.can_share_vectors(start, plan)
-    worker = trainer.Trainer(start, scored, boundary, plan.axes, steps, dtype, together)
     with progress_bar("Sweeping", len(plan), progress) as advance:
-        blocks = list(trainer.outcomes(worker, plan, executor, advance))
-    columns = {"run": np.arange(1, len(plan) + 1), **plan.columns(range(len(plan)))}
-    columns |= {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        scores = swept(start, plan, steps, dtype, executor, advance)
+    columns = {"run": np.arange(1, len(plan) + 1), **plan.columns(range(len(plan))), **scores}
     if fields.flag(start.keys.get("redraw", False), "redraw"):
         columns["redraw"] = np.ones(len(plan), bool)
     return Sweep(Outcome(start, plan, steps, target_loss, columns))

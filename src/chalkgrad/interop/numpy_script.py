@@ -27,8 +27,11 @@ class NumpyScript(Script):
         body = [*self.lines([output]), f"return {self.names[output.name]}"]
         return function(f"predict({'x' if self.tables else ''})", "The forward pass.", body)
 
+    def parameter(self, q: Quantity) -> str:
+        return self.as_shown(q, self.names[q.name])
+
     def parameters(self) -> str:
-        shown = {q.name: self.as_shown(q, self.names[q.name]) for q in self.problem.parameters}
+        shown = {q.name: self.parameter(q) for q in self.problem.parameters}
         return function(
             "parameters()", "As the problem file has them.", [f"return {dictionary(shown)}"]
         )

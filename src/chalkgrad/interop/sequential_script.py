@@ -1,7 +1,7 @@
 """A layered problem as a PyTorch program, with an `nn.Sequential`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -99,10 +99,14 @@ class SequentialScript(TorchScript):
             layer.b.name: (f"{place}.bias", lambda W: W[layer.bias_row]),
         }
 
-    def tensor_as_shown(self, name: str, source: str) -> str:
+    def joined(self, q: Quantity, sources: Sequence[str]) -> str:
         assert self.problem.network
-        matrices = [layer.W.name for layer in self.problem.network.layers]
-        return source + ".T" * (name in matrices and self.problem.layout == "xW")
+        assert q.layer
+        source = sources[0]
+        if len(sources) > 1:
+            first = self.problem.network.layers[q.layer - 1].bias == "first"
+            source = f"torch.column_stack([{', '.join(sources[::-1] if first else sources)}])"
+        return source + ".T" * (q.rank == 2 and self.problem.layout == "xW")
 
     def model(self) -> Iterator[str]:
         yield (

@@ -139,29 +139,21 @@ class TorchScript(NumpyScript):
         loss = self.derivation.loss
         body = [f"loss = objective({self.arguments})"]
         shown = {loss.name: "loss"} if loss else {}
-        held = {name: source for q in self.varied for name, (source, _) in self.tensors(q).items()}
-        tensors = ", ".join(held.values())
+        held = [source for q in self.varied for source, _ in self.tensors(q).values()]
+        tensors = ", ".join(held)
         body.append(f"value = torch.autograd.grad(loss, [{tensors}], materialize_grads=True)")
-        top = loss.name if loss else "L"
-        for k, name in enumerate(held):
-            shown[f"d{top}/d{name}"] = self.tensor_as_shown(name, f"value[{k}]")
+        for q in self.varied:
+            sources = [f"value[{held.index(source)}]" for source, _ in self.tensors(q).values()]
+            shown[self.derivation.gradients[q].name] = self.joined(q, sources)
         body.append(f"return {dictionary(shown)}")
         return function(f"gradients({self.arguments})", "Backpropagation.", body)
 
-    def tensor_as_shown(self, name: str, source: str) -> str:
-        return self.as_shown(self.derivation.quantities[name], source)
+    def joined(self, q: Quantity, sources: Sequence[str]) -> str:
+        """A parameter, or its gradient, as the problem file has it, from its `tensors`."""
+        return self.as_shown(q, *sources)
 
-    def parameters(self) -> str:
-        shown = {
-            name: self.tensor_as_shown(name, source)
-            for q in self.problem.parameters
-            for name, (source, _) in self.tensors(q).items()
-        }
-        return function(
-            "parameters()",
-            "By the names that chalkgrad gives them.",
-            [f"return {dictionary(shown)}"],
-        )
+    def parameter(self, q: Quantity) -> str:
+        return self.joined(q, [source for source, _ in self.tensors(q).values()])
 
     def _optimizer(self) -> Iterator[str]:
         problem, optimizer = self.problem, self.problem.optimizer

@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from threading import Event, Lock
@@ -16,9 +16,10 @@ from chalkgrad.problem.problem import Problem
 from chalkgrad.training.compiler import Uncompilable
 from chalkgrad.training.costs import cores, costs
 from chalkgrad.training.engine import Diverged, Engine, starting_values
-from chalkgrad.training.numpy_program import Values, target_name
-from chalkgrad.training.scores import Part, accuracy, loss_of, outputs_of
+from chalkgrad.training.numpy_program import Values
+from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_of, outputs_of
 from chalkgrad.training.sweeps.plan import Axis, Columns, Plan, drawn_parameters, problem_of, starts
+from chalkgrad.training.sweeps.rows import Parts, Share, by_seed, parts_of, rows_follow_seed
 
 if TYPE_CHECKING:
     from chalkgrad.training.compiler.kernel import Kernel
@@ -29,6 +30,8 @@ SIDE_BY_SIDE_ENTRIES = 20_000
 """The largest network, by parameters and values, of which a vector's worth stays in the cache."""
 BLOCK_ENTRIES, BLOCK_SECONDS = 1_000_000, 0.25
 BLOCKS_PER_CORE, BLOCKS_UNDER_WAY = 4, 256
+ENTRIES_UNDER_WAY = 100_000_000
+"""Of the rows that the blocks under way carry with them."""
 
 
 class Trainer:
@@ -37,14 +40,13 @@ class Trainer:
     def __init__(
         self,
         problem: Problem,
-        parts: dict[str, Part],
+        parts: Parts,
         boundary: float | None,
         axes: tuple[Axis, ...],
         steps: int,
         dtype: str,
         side_by_side: bool,
     ) -> None:
-        """`parts` are the rows to score, by their columns' prefix: "" for the training rows."""
         self.problem, self.parts, self.boundary, self.axes = problem, parts, boundary, axes
         self.steps, self.dtype, self.side_by_side = steps, dtype, side_by_side
         self.stopped = Event()
@@ -54,39 +56,39 @@ class Trainer:
         self._step_seconds = costs(problem).compiled_step
 
     def __reduce__(self) -> tuple[Any, ...]:
+        rest = self.parts, self.boundary, self.axes, self.steps, self.dtype, self.side_by_side
+        return _rebuilt, (self._name, self._keys(self.parts[""]), *rest)
+
+    def _keys(self, rows: Part) -> dict[str, Any]:
+        """Those of the problem, with these rows in place of its own."""
         keys = {k: v for k, v in self.problem.keys.items() if k not in SAMPLES}
         if self.problem.samples:
-            rows, schedule = self.parts[""], self.problem.schedule
-            keys |= {"x": rows.x, target_name(self.problem): rows.y, "shuffle": schedule.shuffle}
-        rest = self.parts, self.boundary, self.axes, self.steps, self.dtype, self.side_by_side
-        return _rebuilt, (self._name, keys, *rest)
+            keys |= {"x": rows.x, "y": rows.y, "shuffle": self.problem.schedule.shuffle}
+        return keys
 
-    def block_size(self, runs: int, fewest: int) -> int:
+    def block_size(self, runs: int, fewest: int, own_entries: int) -> int:
         """Small enough to share out evenly and to show progress, and large enough to pay."""
         seconds = self._step_seconds * max(1, self.steps) / (LANES if self.side_by_side else 1)
         network = self.problem.network
         outputs = network.sizes[-1] * self.problem.schedule.count if network else 0
-        entries = outputs + sum(matrix.size for matrix in self._shared.values())
+        entries = own_entries + outputs + sum(matrix.size for matrix in self._shared.values())
         size = min(BLOCK_SECONDS / seconds, BLOCK_ENTRIES / entries, runs / fewest)
         unit = LANES if self.side_by_side else 1
         return unit * math.ceil(size / unit)
 
-    def outcomes(self, runs: Columns) -> Columns:
+    def outcomes(self, runs: Columns, parts: Parts) -> Columns:
         """The scores of these runs. Those of one that diverged are NaN."""
         with np.errstate(all="ignore"):
             try:
-                scores = self._compiled(runs)
+                scores = self._compiled(runs, parts)
             except Uncompilable:
-                rows = (
-                    dict(zip(runs, row, strict=True)) for row in zip(*runs.values(), strict=True)
-                )
-                each = [self._with_numpy(row) for row in rows]
-                scores = {name: np.concatenate([one[name] for one in each]) for name in each[0]}
+                each = ({k: v[i] for k, v in runs.items()} for i in range(len(runs["seed"])))
+                scores = stacked([self._with_numpy(run, parts) for run in each])
         diverged = scores.pop("diverged") | ~np.isfinite(scores["loss"])
         scores = {name: np.where(diverged, np.nan, column) for name, column in scores.items()}
         return scores | {"diverged": diverged}
 
-    def _compiled(self, runs: Columns) -> Columns:
+    def _compiled(self, runs: Columns, parts: Parts) -> Columns:
         values = starts(self.problem, self._shared, self._drawn, self.axes, runs)
         seeds, kernel, finite = runs["seed"], self._kernel(0), np.ones(len(runs["seed"]), bool)
         workspace, first = [kernel.workspace()], self.problem.steps_done
@@ -96,21 +98,21 @@ class Trainer:
             if self.stopped.is_set():
                 raise CancelledError
             steps = min(chunk, first + self.steps - done)
-            kept, losses = kernel.run(values, self._tables(""), seeds, done, steps, workspace)
+            kept, losses = kernel.run(values, _tables(parts[""]), seeds, done, steps, workspace)
             values |= kept
             finite &= np.isfinite(losses)
         for stack in values.values():
             finite &= np.isfinite(stack).all(axis=(-2, -1))
 
         scores: Columns = {"diverged": ~finite}
-        for prefix, part in self.parts.items():
+        for prefix, part in parts.items():
             judge = self._kernel(1 if part.x is None else len(part.x))
-            kept, losses = judge.run(values, self._tables(prefix), seeds, 0, 1)
-            scores |= self._scores(prefix, losses, kept.get("y_hat"))
+            kept, losses = judge.run(values, _tables(part), seeds, 0, 1)
+            scores |= self._scores(prefix, part, losses, kept.get("y_hat"))
         return scores
 
-    def _with_numpy(self, run: dict[str, Any]) -> Columns:
-        problem = problem_of(self.problem, self.axes, run)
+    def _with_numpy(self, run: dict[str, Any], parts: Parts) -> Columns:
+        problem = problem_of(Problem(self._keys(parts[""])), self.axes, run)
         engine = Engine(problem, dtype=self.dtype, path="numpy")
         with suppress(Diverged):
             while (left := problem.steps_done + self.steps - engine.step) > 0:
@@ -118,20 +120,16 @@ class Trainer:
                     raise CancelledError
                 engine.advance(min(left, 1000))
         scores: Columns = {"diverged": np.array([left > 0])}
-        for prefix, part in self.parts.items():
+        for prefix, part in parts.items():
             y_hat = None if part.x is None else outputs_of(engine, part.x)[None]
-            scores |= self._scores(prefix, np.array([loss_of(engine, part)]), y_hat)
+            scores |= self._scores(prefix, part, np.array([loss_of(engine, part)]), y_hat)
         return scores
 
-    def _scores(self, prefix: str, losses: Any, y_hat: Any) -> Columns:
-        scores, y = {f"{prefix}loss": losses}, self.parts[prefix].y
+    def _scores(self, prefix: str, part: Part, losses: Any, y_hat: Any) -> Columns:
+        scores, y = {f"{prefix}loss": losses}, part.y
         if self.boundary is not None and y is not None:
             scores[f"{prefix}accuracy"] = accuracy(y_hat, y, self.boundary)
         return scores
-
-    def _tables(self, prefix: str) -> Values:
-        part = self.parts[prefix]
-        return {name: table for name, table in (("x", part.x), ("y", part.y)) if table is not None}
 
     def _kernel(self, judged: int) -> "Kernel":
         from chalkgrad.training.compiler.kernel import Kernel
@@ -161,27 +159,41 @@ def _rebuilt(name: str, keys: dict[str, Any], *rest: Any) -> Trainer:
     return trainer
 
 
-def can_share_vectors(problem: Problem, plan: Plan) -> bool:
-    """Networks side by side see the same batches, and there must be enough to fill the lanes."""
-    schedule = problem.schedule
-    own_orders = schedule.shuffle and schedule.per_epoch > 1 and len(plan.seeds) > 1
-    return len(plan) >= LANES and not own_orders
+def _tables(part: Part) -> Values:
+    return {name: table for name, table in (("x", part.x), ("y", part.y)) if table is not None}
 
 
-def outcomes(
-    trainer: Trainer, plan: Plan, executor: Executor | None, advance: Callable[[int], None]
-) -> Iterator[Columns]:
-    """The scores of each block of runs, in order. Without an executor, threads use every core."""
-    size = trainer.block_size(
-        len(plan), BLOCKS_PER_CORE * cores() if executor is None else BLOCKS_UNDER_WAY
+def swept(
+    problem: Problem,
+    plan: Plan,
+    steps: int,
+    dtype: str,
+    executor: Executor | None,
+    advance: Callable[[int], None],
+) -> Columns:
+    """The scores of every run, in order. Without an executor, threads use every core."""
+    parts, schedule, reseeded = parts_of(problem), problem.schedule, rows_follow_seed(problem)
+    # Networks side by side see the same batches, and there must be enough to fill the lanes.
+    own_batches = len(plan.seeds) > 1 and (
+        reseeded or (schedule.shuffle and schedule.per_epoch > 1)
     )
-    pending: deque[Future[Columns]] = deque()
+    together = len(plan) >= LANES and not own_batches
+    boundary = class_boundary(problem, parts[""].y)
+    trainer = Trainer(problem, parts, boundary, plan.axes, steps, dtype, together)
 
-    def oldest() -> Columns:
-        scores = pending[0].result()
-        pending.popleft()
-        advance(len(scores["loss"]))
-        return scores
+    entries = sum(table.size for part in parts.values() for table in _tables(part).values())
+    own_entries = entries * (reseeded and own_batches)
+    under_way = BLOCKS_PER_CORE * cores() if executor is None else BLOCKS_UNDER_WAY
+    size = trainer.block_size(len(plan), under_way, own_entries)
+    under_way = min(under_way, max(2, ENTRIES_UNDER_WAY // (1 + entries + size * own_entries)))
+    pending: deque[Future[Columns]] = deque()
+    blocks: list[Columns] = []
+
+    def collect(leaving: int) -> None:
+        while len(pending) > leaving:
+            blocks.append(pending[0].result())
+            pending.popleft()
+            advance(len(blocks[-1]["loss"]))
 
     with ExitStack() as stack:
         executor = executor or stack.enter_context(ThreadPoolExecutor(cores()))
@@ -189,12 +201,16 @@ def outcomes(
         stack.callback(lambda: [future.cancel() for future in pending])
         for first in range(0, len(plan), size):
             runs = plan.columns(range(first, min(first + size, len(plan))))
-            pending.append(executor.submit(_outcomes, trainer, runs))
-            if len(pending) >= BLOCKS_UNDER_WAY:
-                yield oldest()
-        while pending:
-            yield oldest()
+            shares = by_seed(problem, runs) if reseeded else [Share(runs, parts)]
+            pending.append(executor.submit(_outcomes, trainer, shares))
+            collect(under_way - 1)
+        collect(0)
+    return stacked(blocks)
 
 
-def _outcomes(trainer: Trainer, runs: Columns) -> Columns:
-    return trainer.outcomes(runs)
+def _outcomes(trainer: Trainer, shares: list[Share]) -> Columns:
+    return stacked([trainer.outcomes(*share) for share in shares])
+
+
+def stacked(tables: list[Columns]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
