@@ -39,9 +39,7 @@ with tempfile.TemporaryDirectory() as folder:
     }
     report(best(commands, statuses=(0, 1)), "explain")
 
-print(
-    "\n| Steps in the notes | Kilobytes | CPU seconds | Milliseconds per kilobyte |\n|--:|--:|--:|--:|"
-)
+print("\n| Steps | Kilobytes | CPU seconds | ms per kilobyte |\n|--:|--:|--:|--:|")
 for steps in (4, 16, 64):
     text = notes_of(steps)
     seconds, size = min(seconds_to_check(text) for _ in range(2)), len(text) / 1000

@@ -4,6 +4,7 @@ Nothing here comes from chalkgrad. Weights have a row per neuron, and batches a 
 """
 
 import random
+import re
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 
@@ -33,7 +34,19 @@ SLOPES = {
 }
 SLIPS = ["sign-slip", "decimal-slip", "swapped-digits"]
 MISTAKES = [
-    *["missing-bias", "missing-activation", "transposed-weights", "softmax-without-exp", "log-base-10", "flipped-error-sign", "factor-of-two", "missing-batch-mean", "batch-mean-twice", "updated-weights", "missing-activation-derivative", "activation-applied-twice", "shortcut-on-z", "function-for-derivative", "wrong-activation-derivative", "derivative-at-gradient", "upstream-dropped", "raw-error-passed-back", "extra-derivative", "softmax-diagonal", "divided-not-multiplied", "wrong-layer-weights", "elementwise-for-outer", "missing-transpose", "transposed-gradient", "missing-input-factor", "z-for-h", "one-path-only", "bias-gradient-scaled", "uphill-update", "missing-learning-rate", "parameter-for-gradient", "bias-not-updated", "gradients-not-reset", "momentum-mishandled", "penalty-mishandled", "wrong-entry", "miscopied-given"],
+    *re.split(
+        " ",
+        "missing-bias missing-activation transposed-weights softmax-without-exp log-base-10 "
+        "flipped-error-sign factor-of-two missing-batch-mean batch-mean-twice "
+        "updated-weights missing-activation-derivative activation-applied-twice "
+        "shortcut-on-z function-for-derivative wrong-activation-derivative "
+        "derivative-at-gradient upstream-dropped raw-error-passed-back extra-derivative "
+        "softmax-diagonal divided-not-multiplied wrong-layer-weights elementwise-for-outer "
+        "missing-transpose transposed-gradient missing-input-factor z-for-h one-path-only "
+        "bias-gradient-scaled uphill-update missing-learning-rate parameter-for-gradient "
+        "bias-not-updated gradients-not-reset momentum-mishandled penalty-mishandled "
+        "wrong-entry miscopied-given",
+    ),
     *SLIPS,
 ]
 

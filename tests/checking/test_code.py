@@ -109,7 +109,7 @@ def test_an_exception_is_shown_as_the_learners():
 
 
 def test_an_unknown_argument_is_bad_input():
-    with pytest.raises(cg.InputError, match='"theta".*x, y, W1, b1, W2, b2'):
+    with pytest.raises(cg.InputError, match=r'"theta".*x, y, W1, b1, W2, b2'):
         cg.check_code(lambda theta: theta, WIDE)
 
 

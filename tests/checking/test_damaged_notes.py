@@ -20,7 +20,8 @@ step 2
 L = ½(0.23 − 1)² = 2.9e-1
 """
 LATEX = r"""\newcommand{\pd}[2]{\frac{\partial #1}{\partial #2}}
-$$z^{(1)} = \begin{pmatrix} 0.3 & -0.1 \\ 0.2 & 0.4 \end{pmatrix} \begin{pmatrix} 1 \\ 2 \end{pmatrix}
+$$z^{(1)} = \begin{pmatrix} 0.3 & -0.1 \\ 0.2 & 0.4 \end{pmatrix}
+\begin{pmatrix} 1 \\ 2 \end{pmatrix}
 = \begin{bmatrix} 0.1 \\ 1 \end{bmatrix} \quad \text{so } \hat{y} = -\frac{1}{4}$$
 \begin{align} \pd{L}{W^{(2)}_{1,2}} &= \underbrace{-1.25}_{e} \cdot 1 \\ &= -1.25 \end{align}
 | $b^{(2)}_{\text{new}}$ | $0.125$ |

@@ -23,7 +23,7 @@ RIGHT = {
         "DL/DW1=[-5/8,-5/4;3/8,3/4]",
         "dW1 = [[-0.625 -1.25 ]\n [ 0.375  0.75 ]]",
         "dW1 = array([[-0.625, -1.25 ],\n       [ 0.375,  0.75 ]], dtype=float32)",
-        "W1.grad = tensor([[-0.6250, -1.2500],\n        [ 0.3750,  0.7500]], grad_fn=<MmBackward0>)",
+        "W1.grad = tensor([[-0.6250, -1.2500],\n  [ 0.3750,  0.7500]], grad_fn=<MmBackward0>)",
         "dW1:\n[[-0.625 -1.25 ]\n [ 0.375  0.75 ]]",
         "dW1 =\n[-0.625 -1.25\n 0.375 0.75]",
         "dW1 [[-6.25e-01 -1.25e+00]\n [ 3.75e-01  7.50e-01]]",
@@ -39,7 +39,8 @@ RIGHT = {
         r"$\nabla_{W^{(1)}} L = \begin{bmatrix} -0.625 & -1.25 \\ 0.375 & 0.75 \\ \end{bmatrix}$",
         r"\[ \dfrac{\partial \mathcal{L}}{\partial \mathbf{W}_1} = \left[\begin{array}{rr}"
         r"-\frac58 & -1.25 \\[2pt] 0.375 & \boxed{0.75}\end{array}\right] \]",
-        "\\newcommand{\\pd}[2]{\\frac{\\partial #1}{\\partial #2}}\n$\\pd{L}{W^{(1)}_{21}} = 0.375$",
+        "\\newcommand{\\pd}[2]{\\frac{\\partial #1}{\\partial #2}}\n"
+        "$\\pd{L}{W^{(1)}_{21}} = 0.375$",
     ],
     "dL/dz1": ["delta1 = [-0.625, 0.375]", "δ¹ = (-0.625, 0.375)ᵀ", r"$\delta^{(1)}_2 = 0{,}375$"],
     "dL/dz2": ["delta2 = -1.25", "dZ2 = [[-1.25]]", "dL/dz2 = -1,25"],
@@ -64,7 +65,8 @@ RIGHT = {
         "| y_hat | -0.25 |",
         "`yhat = -1/4`",
         "$\\hat y$ = -0.25",
-        "\\begin{align}\n\\hat{y} &= W_2 h + b_2 \\nonumber \\\\ % output\n &= -0.25 \\label{eq:y}\n\\end{align}",
+        "\\begin{align}\n\\hat{y} &= W_2 h + b_2 \\nonumber \\\\ % output\n"
+        " &= -0.25 \\label{eq:y}\n\\end{align}",
     ],
     "L": ["L = ½(−1.25)² = 0.78125", "loss: 0.7813", "E_total = 25/32", "L = 0.78.", "L = 0.8"],
     "h1": [
@@ -93,7 +95,8 @@ def test_a_right_answer_is_read_however_it_is_typed(name, text):
         "z1 = [0.1, 1.0], h1 = [0.1, 1.0]; y_hat = -0.25",
         "z1 = [0.1, 1.0]   h1 = [0.1, 1.0] and y_hat = -0.25",
         "We get $z^{(1)} = (0.1, 1)$, so $h = (0.1, 1)$ and $\\hat{y} = -0.25$.",
-        "Forward (by hand:\r\nz1 = [0.1, 1.0]\r\n\r\nThen ReLU.\r\nh1 = [0.1, 1.0]\r\n---\r\ny_hat = -0.25",
+        "Forward (by hand:\r\nz1 = [0.1, 1.0]\r\n\r\nThen ReLU.\r\n"
+        "h1 = [0.1, 1.0]\r\n---\r\ny_hat = -0.25",
         '{\n "z1": [0.1, 1.0],\n "h1": [0.1, 1.0],\n "y_hat": [-0.25]\n}',
     ],
 )
@@ -173,6 +176,16 @@ def test_steps_that_only_number_the_phases_are_headings(titles):
         *titles
     )
     assert {(e["step"], e["verdict"]) for e in cg.check(FIRST, text).entries} == {(1, "right")}
+
+
+def test_numbered_headings_in_the_middle_of_notes_are_not_updates():
+    text = "z1 = [0.1, 1]\nStep 3. Error signal\ndL/db2 = -1.25\nStep 4.\nz1 = [0.1, 1]"
+    assert cg.check(FIRST, text)
+
+
+def test_a_formula_with_some_numbers_put_in_is_unfinished():
+    assert verdicts("b2_new = 0 - α (-1.25)") == [("b2_new", "unfinished")]
+    assert verdicts("b2_new = 0 - α (-1.25)\nb2_new = 0.125") == [("b2_new", "right")]
 
 
 def test_the_loss_after_the_update_needs_no_mark():

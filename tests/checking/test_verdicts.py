@@ -44,7 +44,8 @@ def test_the_worked_example_has_no_wrong_number():
 
 
 def test_one_slip_costs_one_mark():
-    text = "y_hat = 0.25\nL = 0.28125\ndL/dW2 = [-0.075, -0.75]\nW2_new = [0.5075, -0.225]\nh1 = [0.1, 1]"
+    text = "y_hat = 0.25\nL = 0.28125\ndL/dW2 = [-0.075, -0.75]\n"
+    text += "W2_new = [0.5075, -0.225]\nh1 = [0.1, 1]"
     assert summary("first-example", text) == [
         ("h1", "right"),
         ("y_hat", "wrong", "sign-slip"),

@@ -85,16 +85,15 @@ def test_the_page_rings_the_place_and_keeps_text_as_text(visit, tmp_path):
 
 
 def test_checking_imports_no_compiled_package():
-    code = f"import sys, chalkgrad; chalkgrad.check('first-example', {WRONG!r}).html(); print('numpy' in sys.modules)"
+    code = f"import sys, chalkgrad as cg; cg.check('first-example', {WRONG!r}).html()"
+    code += "; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_the_code_template_runs_and_a_finished_one_passes(tmp_path):
-    problem = tmp_path / "line.toml"
+    problem, code = tmp_path / "line.toml", tmp_path / "mine.py"
     problem.write_text("x = [1, 2]\ny = 1\n[[layers]]\nsize = 1\n")
-    assert (
-        run("check-code", problem, "--template", "-o", code := tmp_path / "mine.py").returncode == 0
-    )
+    assert run("check-code", problem, "--template", "-o", code).returncode == 0
     assert run("check-code", problem, f"{code}:gradients").returncode == 1
     work = "    print('hello')\n    db1 = W1 @ x + b1 - y\n    dW1 = np.outer(db1, x)\n    return"
     code.write_text(code.read_text().replace("    return", work))

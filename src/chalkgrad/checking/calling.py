@@ -48,7 +48,7 @@ def _theirs() -> Iterator[None]:
 
 
 def function_in(path: Path, name: str | None) -> Function:
-    """Run a file, and take a function from it. Without a name, the file's only one or `gradients`."""
+    """Run a file, and take a function from it: by default its only one, or `gradients`."""
     try:
         source = path.read_bytes()
     except OSError as error:
@@ -84,7 +84,7 @@ def wanted(problem: Problem) -> list[Quantity]:
 
 
 class Caller:
-    """Each argument is passed by its name: `x`, `y`, `W1`, `learning_rate`, or `params` for a dict."""
+    """Each argument is passed by name: `x`, `y`, `W1`, `learning_rate`, or a dict `params`."""
 
     def __init__(self, function: Function, problem: Problem) -> None:
         self.function, self.problem = function, problem
@@ -117,7 +117,7 @@ class Caller:
             "weights": [arrays[q] for q in self.problem.parameters if q.rank == 2],
             "biases": [arrays[q] for q in self.problem.parameters if q.rank < 2],
         }
-        positional, keywords = [], dict[str, Any]()
+        positional, keywords = list[Any](), dict[str, Any]()
         for p in self.parameters:
             q = self._given(p.name)
             if p.kind is p.VAR_KEYWORD:

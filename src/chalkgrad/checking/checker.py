@@ -71,45 +71,43 @@ def _turned(answer: Answer) -> Answer:
     return replace(answer, entries={(j, i): x for (i, j), x in answer.entries.items()})
 
 
+def _is_gradient(answer: Answer) -> bool:
+    return answer.quantity.kind in ("gradient", "share")
+
+
+def _is_error(answer: Answer) -> bool:
+    return _is_gradient(answer) and answer.quantity.base.kind != "parameter"
+
+
+def _is_delta(answer: Answer) -> bool:
+    return _is_gradient(answer) and answer.quantity.base.stem == "z"
+
+
+def _is_of_weights(answer: Answer) -> bool:
+    return answer.quantity.base.kind == "parameter" and min(answer.quantity.shape) > 1
+
+
+def _is_of_samples(answer: Answer) -> bool:
+    return answer.quantity.base.kind != "parameter"
+
+
 def _conventions(problem: Problem, sheet: Sheet) -> Iterator[tuple[str, tuple[Answer, ...]]]:
     """Books differ on these. Work that keeps to one and reaches the right update is right."""
-
-    def error(a: Answer) -> bool:
-        return a.quantity.kind in ("gradient", "share") and a.quantity.base.kind != "parameter"
-
-    def gradient(a: Answer) -> bool:
-        return a.quantity.kind in ("gradient", "share") or (
-            a.quantity.kind == "working" and a.quantity.name.startswith("dL/")
-        )
-
-    def weights(a: Answer) -> bool:
-        return a.quantity.base.kind == "parameter" and a.quantity.rank == 2
-
-    def updates(chosen: Callable[[Answer], bool]) -> bool:
-        return any(
-            a.quantity.kind == "updated" and not a.change and a.entries and chosen(a)
-            for a in sheet.answers
-        )
-
-    opposite = "with the opposite sign, as some books have it, and the update is right."
-    table: list[tuple[bool, Callable[[Answer], bool], Callable[[Answer], Answer], str]] = [
-        (updates(bool), error, _negated, f"The errors δ are written {opposite}"),
-        (updates(bool), lambda a: error(a) and a.quantity.base.stem == "z", _negated, f"The errors δ are written {opposite}"),
-        (updates(bool), gradient, _negated, f"The gradients are written {opposite}"),
-        (updates(bool), lambda a: a.change, _negated, "Δ stands for what is subtracted from a parameter, and the update is right."),
-        (
-            updates(lambda a: weights(a) and 1 not in a.quantity.shape), weights, _turned,
-            "The weight matrices are written transposed, as some books have them, and the update is right.",
-        ),
-        (
-            problem.batched, lambda a: a.quantity.base.kind != "parameter", _turned,
-            "The samples are written as columns.",
-        ),
-    ]  # fmt: skip
+    new = [a for a in sheet.answers if a.quantity.kind == "updated" and a.entries and not a.change]
+    new_weights = any(map(_is_of_weights, new))
+    errors = "The errors δ are written with the opposite sign"
+    table: list[tuple[object, Callable[[Answer], bool], Callable[[Answer], Answer], str]] = [
+        (new, _is_error, _negated, errors),
+        (new, _is_delta, _negated, errors),
+        (new, _is_gradient, _negated, "The gradients are written with the opposite sign"),
+        (new, lambda a: a.change, _negated, "Δ stands for what is subtracted from a parameter"),
+        (new_weights, _is_of_weights, _turned, "The weight matrices are written transposed"),
+        (problem.batched, _is_of_samples, _turned, "The samples are written as columns"),
+    ]
     for applies, chosen, change, remark in table:
         answers = tuple(change(a) if chosen(a) else a for a in sheet.answers)
         if applies and answers != sheet.answers:
-            yield remark, answers
+            yield f"{remark}, as some books have it. The work is right throughout.", answers
 
 
 def _other_problems(problem: Problem, sheet: Sheet, text: str, typed: bool) -> Iterator[str]:
@@ -123,7 +121,7 @@ def _other_problems(problem: Problem, sheet: Sheet, text: str, typed: bool) -> I
             again = sheet if same_shapes else read(other, text, typed=typed)
             if len(again.unread) <= len(sheet.unread) and _is_right(other, again.answers):
                 setting = f'{key} = "{value}"' if isinstance(value, str) else f"{key} = {value}"
-                yield f"The whole sheet is right for {setting}. If that is what was set, the problem file needs it."
+                yield f"The whole sheet is right for {setting}: the problem file may be wrong."
         except InputError:
             continue  # that setting does not suit this network
 

@@ -9,8 +9,9 @@ from itertools import islice
 from chalkgrad.checking import grids
 from chalkgrad.checking.arithmetic import evaluate
 from chalkgrad.checking.grids import Grid, Symbolic, Unreadable
-from chalkgrad.checking.names import Meaning, Names, is_function, spelling
+from chalkgrad.checking.names import Meaning, Names
 from chalkgrad.checking.notes import Marker, Statement, depth_change, outside_brackets
+from chalkgrad.checking.spelling import is_function, spelling
 
 _RELATION = re.compile("[=←]")
 _SEPARATOR = re.compile(r"(?:(?:[,;]|\.(?=\s))\s*|(?<=[\])0-9?])\s+)(?=[^\W\d]|[{∂∇])")

@@ -128,7 +128,7 @@ class _Trial:
             and found == (self.problem.schedule.batch_size, size)
             and self.problem.batched
         ):
-            return f"{said}: it has a row for each sample, and the update would broadcast it. Sum over the samples."
+            return f"{said}: it is not summed over the samples, and would be broadcast."
         try:
             spread = np.broadcast_shapes(found, needed)
         except ValueError:
@@ -144,7 +144,7 @@ class _Trial:
         return Array(q.shape, tuple(array.ravel().tolist()))
 
     def _are_new_weights(self) -> bool:
-        """What is returned under a parameter's own name: gradients, or the parameters after a step."""
+        """Whether what is returned under the parameters' own names is not their gradients."""
         bare = [q for q in self.arrays if q in self.derivation.updated]
         tables = self.derivation.gradients, self.derivation.updated
         matches = [sum(self._matches(q, table[q], self.true) for q in bare) for table in tables]

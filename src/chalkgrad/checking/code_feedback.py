@@ -96,7 +96,7 @@ def document(problem: Problem, judgement: CodeJudgement) -> Document:
         for r in judgement.returned
         if r is not first and r.verdict in ("wrong", "unfinished")
     ]
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Table((("Array",), ("Verdict",)), rows),
         *(Paragraph((text,)) for text in (*notes, *judgement.remarks)),
     )

@@ -51,7 +51,7 @@ class Explanation:
 
 
 class Diagnosis:
-    """Of one wrong answer. `earlier` are the answers that fit `trace`; `later` are not yet judged."""
+    """Of one wrong answer. The `earlier` ones are not wrong; the `later` are not yet judged."""
 
     def __init__(
         self, claim: Claim, trace: Trace, earlier: Sequence[Claim], later: Sequence[Claim]
@@ -153,7 +153,7 @@ class Diagnosis:
                 continue
             if (room := room - math.prod(q.shape)) < 0:
                 return
-            yield from self._slips(key, list(product(*map(range, q.shape))))
+            yield from self._slips(key, list(product(range(q.shape[0]), range(q.shape[1]))))
 
     def _search(self, candidates: Iterator[Made], chance: float) -> list[Explanation]:
         claim, key = self.claim, self.claim.key

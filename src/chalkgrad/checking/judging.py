@@ -24,6 +24,7 @@ Search = Literal["causes", "roundings", "nothing"]
 MOST_SHORTENINGS = 8
 
 TOO_COARSE = "It has too few digits to tell. Keep at least two decimal places."
+OPEN = "It is left open."
 NOT_EVALUATED = "The arithmetic is right so far. Work it out to a number."
 WIDE_OPEN = "An earlier value was rounded too far to tell. Keep more digits."
 TOO_LARGE = "The work is too large to try every cause for each wrong value."
@@ -114,7 +115,7 @@ class _Judge:
         answer, key, step, own = claim.answer, claim.key, self.course.step(claim.key), self.own
         finding = Finding(answer, "unfinished", self.true(key), self.true(key), {})
         if not answer.entries:
-            return replace(finding, note="It is left open.")
+            return replace(finding, note=OPEN if answer.evaluated else "Work it out to a number.")
         ruling, unit = self._ruling(claim, later), min(claim.finest, COARSEST)
         verdict, note = ruling.verdict, ruling.note
         if verdict != "right":

@@ -38,16 +38,28 @@ _COMMANDS = {
     **dict.fromkeys(["cdots", "vdots", "ddots", "dots", "ldots"], "…"),
     **dict.fromkeys([",", ";", ":", " ", "thinspace", "enspace", "item"], " "),
     **dict.fromkeys(
-        ["[", "]", "(", ")", "quad", "qquad", "to", "rightarrow", "Rightarrow", "Longrightarrow", "longrightarrow", "implies", "therefore", "hookrightarrow", "iff", "newline", "par", "checkmark"],
+        re.split(
+            " ",
+            "[ ] ( ) quad qquad to rightarrow Rightarrow Longrightarrow longrightarrow implies "
+            "therefore hookrightarrow iff newline par checkmark",
+        ),
         BREAK,
     ),
     **dict.fromkeys(
-        ["!", "left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "displaystyle", "textstyle", "nonumber", "notag", "hline", "toprule", "midrule", "bottomrule", "noindent", "limits", "vec", "rm", "bf", "it"],
+        re.split(
+            " ",
+            "! left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle nonumber "
+            "notag hline toprule midrule bottomrule noindent limits vec rm bf it",
+        ),
         "",
     ),
 }
 _WRAPPERS = frozenset(
-    ["mathrm", "mathbf", "mathit", "mathsf", "mathtt", "mathcal", "mathbb", "boldsymbol", "bm", "operatorname", "boxed", "fbox", "underline", "underbrace", "overbrace", "textbf", "textit", "texttt", "emph", "num"]
+    re.split(
+        " ",
+        "mathrm mathbf mathit mathsf mathtt mathcal mathbb boldsymbol bm operatorname boxed "
+        "fbox underline underbrace overbrace textbf textit texttt emph num",
+    )
 )
 _FRACTIONS = {"frac": "", "dfrac": "", "tfrac": "", "cfrac": "", "pdv": "∂", "dv": "∂"}
 
@@ -208,7 +220,7 @@ def _group(text: str, at: int) -> tuple[str, int]:
 
 def _with_macros_expanded(text: str) -> str:
     """The writer's own commands, from `\\newcommand`."""
-    macros, kept, at = {}, [], 0
+    macros, kept, at = dict[str, tuple[int, str]](), [], 0
     while len(macros) < limits.MACROS and (found := _DEFINITION.search(text, at)):
         body, end = _group(text, found.end())
         macros[found[1]] = int(found[2] or 0), body.replace("\n", " ")

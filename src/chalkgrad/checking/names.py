@@ -4,21 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from chalkgrad.calculus.activations import ACTIVATIONS
 from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
 from chalkgrad.calculus.optimizers import STEP_COUNT
 from chalkgrad.checking import limits
 from chalkgrad.checking.latex import plain_text
+from chalkgrad.checking.spelling import SPELLED, Spelling, is_function, spelling
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.notation import Notation
 from chalkgrad.typeset.plain import plain
 from chalkgrad.typeset.symbols import GREEK, Symbols, spelled
 from chalkgrad.typeset.view import View
 
-_SPELLED = {letter: name for name, letter in GREEK.items()}
 _ALIASES = {
     "L": "l e j c loss cost error etotal totalerror totalloss",
     "y_hat": "yhat ypred pred prediction output",
@@ -26,49 +24,15 @@ _ALIASES = {
     "x": "input",
     "learning_rate": "alpha eta lr learningrate",
 }
-_NAME = re.compile(r"[\w\s^{}()\[\],.'+]+")
-_SUPERSCRIPT = re.compile(
-    r"\^\s*[{(\[\s]*([0-9]{1,9})[})\]\s]*?(?![0-9])|(?<=[^\W\d_])\[([0-9])\](?=\s*\[.*,)"
-)
 _PARTIAL = re.compile(r"[\s({]*[d∂]([^/]+)/[\s({]*[d∂]([^/]+)", re.IGNORECASE)
 _APPLIED = re.compile(
     r"[\s{]*([^\W\d]\w*?(?:-relu)?)[\s}]*('|_?prime|_deriv(?:ative)?)?\s*\((.+)", re.IGNORECASE
 )
 _GRADIENT = re.compile(
-    r"(?:∇|nabla)[\s_]*(.+?)(?:\s*\b[LEJC])?|grad(?:ient)?(?: of| for)?[\s_]*(.+)|(.+?)[._]grad\b(.*)",
+    r"(?:∇|nabla)[\s_]*(.+?)(?:\s*\b[LEJC])?"
+    r"|grad(?:ient)?(?: of| for)?[\s_]*(.+)|(.+?)[._]grad\b(.*)",
     re.IGNORECASE,
 )
-
-
-class Spelling(NamedTuple):
-    """What is left of a symbol without its typography."""
-
-    letters: str
-    numbers: tuple[str, ...]
-    """A superscript comes first."""
-    raised: bool
-    mark: str
-    """`new`, `old` or nothing."""
-    typed_index: bool
-
-
-@lru_cache(maxsize=4096)
-def spelling(text: str) -> Spelling | None:
-    text, plus = re.subn(r"\^[\s{]*\+|[+']\s*$", "", text)
-    if not _NAME.fullmatch(text) or re.search(r"[+']|[0-9]\.[0-9]|[0-9]{10}", text):
-        return None
-    raised = [match[1] or match[2] for match in _SUPERSCRIPT.finditer(text)]
-    rest = _SUPERSCRIPT.sub(" ", text)
-    letters = "".join(_SPELLED.get(c, c) for c in rest if c.isalpha())
-    mark = "new" if plus else ""
-    if marked := re.fullmatch("(?i)(new|updated|old)(.+)|(.+)(new|updated|old)", letters):
-        word, letters = (marked[1], marked[2]) if marked[1] else (marked[4], marked[3])
-        mark = "old" if word.lower() == "old" else "new"
-    letters, hats = re.subn("(?i)hat", "", letters)
-    numbers = (*raised, *re.findall("[0-9]+", rest))
-    if not letters or re.match(r"[\s({]*[0-9]", text):
-        return None
-    return Spelling(letters + "hat" * hats, numbers, bool(raised), mark, "[" in rest)
 
 
 @dataclass(frozen=True)
@@ -242,7 +206,7 @@ class Names:
             if isinstance(call := step.expression, Call)
             and call.kind in ("activation", "softmax")
             and function.lower()
-            in (call.name, call.label.lower(), "f", "g", _SPELLED.get(call.label))
+            in (call.name, call.label.lower(), "f", "g", SPELLED.get(call.label))
         }
         inputs = self._symbol(argument)
         if prime:
@@ -346,13 +310,3 @@ class Names:
                 return Meaning(layer.W, (neuron + 1, source + 1), flipped=True, number="neuron")
             k -= layer.W.shape[0] * layer.size
         return None
-
-
-def is_function(word: str) -> bool:
-    return word.lower() in _FUNCTIONS
-
-
-_FUNCTIONS = {
-    *["f", "g", "sigma"],
-    *(name.lower() for a in ACTIVATIONS.values() for name in (a.name, a.label, *a.aliases)),
-}

@@ -75,20 +75,22 @@ def statements(notes: str) -> list[Statement | Marker]:
             continue
         before = text.partition("=")[0]
         inside = depth > 0 and ("=" not in text or depth + depth_change(before) <= 0)
-        if current and (
-            (inside and line <= last_line + 2)
-            or _GOES_ON.match(text)
-            or (_RUNS_ON.search(current.pieces[-1][-40:]) and "=" not in text)
-        ):
-            if "=" in text or "=" in current.pieces[0] or len(current.pieces) > 1 or inside:
-                current.pieces += ["\n" if line > last_line else " ", text]
-                depth, last_line = depth + depth_change(text), line
-                continue
+        if current and ((inside and line <= last_line + 2) or _continues(current, text)):
+            current.pieces += ["\n" if line > last_line else " ", text]
+            depth, last_line = depth + depth_change(text), line
+            continue
         found.append(current := Statement(line, [text], alone))
         value = text.rpartition("=")[2]
-        opens = "=" in text or re.search(r"[\[⟦][\[\s]*-?[0-9.]", text)
+        opens = "=" in text or re.search(r"[\[⟦]\s{0,9}-?[0-9.]", text)
         depth, last_line = depth_change(value) if opens else 0, line
     return found
+
+
+def _continues(statement: Statement, text: str) -> bool:
+    """It starts with `=` or a sign, or what came before ends with one."""
+    chained = "=" in text or "=" in statement.pieces[0] or len(statement.pieces) > 1
+    runs_on = "=" not in text and _RUNS_ON.search(statement.pieces[-1][-40:])
+    return chained and bool(runs_on or _GOES_ON.match(text))
 
 
 def _fragments(text: str) -> Iterator[tuple[int, str, bool, bool]]:

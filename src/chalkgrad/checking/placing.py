@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -51,7 +52,7 @@ def answer_from(clause: Clause, meaning: Meaning, step: int, points: bool) -> An
         _places(meaning)
         links = links[:-1]
         if not links:
-            return answer
+            return replace(answer, evaluated=not re.search("[0-9]", "".join(clause.links[-1:])))
     if meaning.number == "neuron" and "[" in links[-1]:
         raise Unreadable("a list is given for one neuron")
     (cells, shape), commas = _last_link(links[-1], meaning, points)
@@ -59,15 +60,13 @@ def answer_from(clause: Clause, meaning: Meaning, step: int, points: bool) -> An
     chain = [(text, value) for text in texts if isinstance(value := value_of(text), list)]
     entries = {at: _written(cell, meaning.scale) for at, cell in cells.items() if not cell.gap}
     evaluated = all(cell.written or cell.gap for cell in cells.values())
-    return Answer(
-        **vars(answer)
-        | {
-            "entries": entries,
-            "evaluated": evaluated,
-            "shape": shape,
-            "broken": _broken(chain),
-            "links": len(chain),
-        }
+    return replace(
+        answer,
+        entries=entries,
+        evaluated=evaluated,
+        shape=shape,
+        broken=_broken(chain),
+        links=len(chain),
     )
 
 
@@ -137,9 +136,8 @@ def _placed(value: Grid, meaning: Meaning) -> Placed:
         grid = _without_dots(grid, needed)
         if grids.shape(grid) == needed:
             return {places[i][j]: grid[i][j] for i in range(m) for j in range(n)}, shape
-    raise Unreadable(
-        f"it has {_size(grids.shape(value))}, but {q.name}{list(meaning.place) or ''} has {_size(needed)}"
-    )
+    name = f"{q.name}{list(meaning.place) or ''}"
+    raise Unreadable(f"it has {_size(grids.shape(value))}, but {name} has {_size(needed)}")
 
 
 def _size(shape: tuple[int, int]) -> str:
@@ -166,5 +164,6 @@ def _broken(chain: list[tuple[str, Grid]]) -> str:
             )
             worth = "; ".join(", ".join(f"{c.span[0]:.6g}" for c in row[:6]) for row in a[:6])
             worth = worth if grids.shape(a) == (1, 1) else f"[{worth}]"
-            return f"{which} breaks the chain: {label_of(before, 70)} is {worth}, not {label_of(after, 70)}."
+            before, after = label_of(before, 70), label_of(after, 70)
+            return f"{which} breaks the chain: {before} is {worth}, not {after}."
     return ""

@@ -32,13 +32,15 @@ def probes(problem: Problem) -> list[dict[str, Array]]:
     for k in range(2 if large else CANDIDATES):
         givens = _drawn(problem, rng, keep_signs=k % 4 == 3)
         values = evaluate_floats(derivation.steps, givens)
-        if all(math.isfinite(x) and abs(x) < 1e6 for v in values.values() for x in v.entries):
+        if all(
+            math.isfinite(x) and abs(float(x)) < 1e6 for v in values.values() for x in v.entries
+        ):
             gaps = list(kink_gaps(derivation, values))
             moving = [x for g in derivation.gradients.values() for x in values[g.name].entries]
-            alive = sum(abs(x) > 1e-4 for x in moving) / len(moving)
+            alive = sum(abs(float(x)) > 1e-4 for x in moving) / len(moving)
             clear = all(abs(gap) > MARGIN for _, gap in gaps)
             candidates.append((givens, {(*at, gap > 0) for at, gap in gaps}, alive + 2 * clear))
-    chosen, seen = [], set[Side]()
+    chosen, seen = list[dict[str, Array]](), set[Side]()
     while candidates and len(chosen) < PROBES:
         best = max(candidates, key=lambda c: c[2] + len(c[1] - seen) / max(1, len(c[1])))
         candidates = [c for c in candidates if c is not best]

@@ -5,15 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
 
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking import grids, limits
 from chalkgrad.checking.answers import Answer, Sheet, Unread
 from chalkgrad.checking.clauses import Clause, clauses, is_value, named, value_of
 from chalkgrad.checking.grids import Symbolic, Unreadable
-from chalkgrad.checking.names import Meaning, Names, is_function, spelling
+from chalkgrad.checking.names import Meaning, Names
 from chalkgrad.checking.notes import Marker, Statement, statements
 from chalkgrad.checking.placing import answer_from, entry_name, label_of
+from chalkgrad.checking.spelling import is_function, spelling
 from chalkgrad.checking.trace import Course, Key, Trace, span_at
 from chalkgrad.errors import InputError, suggestion
 from chalkgrad.problem.problem import Problem
@@ -99,7 +102,7 @@ def _numberings(items: Items, names: Names) -> list[bool]:
     markers = [item for item in items if isinstance(item, Marker)]
     if not any(marker.number != names.problem.steps_done + 1 for marker in markers):
         return [True]
-    titled = all(marker.title for marker in markers)
+    titled = any(marker.title for marker in markers)
     blocks: list[list[Quantity]] = [[]]
     for item in items:
         if isinstance(item, Marker):
@@ -108,11 +111,12 @@ def _numberings(items: Items, names: Names) -> list[bool]:
             blocks[-1] += [item.meanings[0].quantity] * (not item.meanings[0].after)
     phases = [[_PHASES[names.derivation.step_of[q.name].phase] for q in b] for b in blocks if b]
     repeated = max(Counter(q for block in blocks for q in set(block)).values(), default=0) > 1
-    in_order = all(max(a) <= min(b) for a, b in zip(phases, phases[1:], strict=False))
+    in_order = all(max(a) <= min(b) for a, b in pairwise(phases))
     if not names.derivation.updated:
         return [False] if titled or len(phases) > 1 else [True]
     if titled and len({marker.number for marker in markers}) == len(markers):
-        return [True, False] if repeated and len(markers) > 1 else [False, True]
+        from_the_start = markers[0].number <= names.problem.steps_done + 1
+        return [True, False] if repeated and from_the_start else [False, True]
     return [True, False] if in_order and not repeated and len(phases) > 1 else [True]
 
 
@@ -145,7 +149,10 @@ class _Reader:
                 unread.append(
                     Unread(label_of(item.label or item.links[-1]), item.line, str(error), step, q)
                 )
-        answers = self._in_time(list(self._settled(options, unread)))
+        answers = list(self._in_time(list(self._settled(options, unread))))
+        # A formula with some numbers put in is unfinished, unless a value is given elsewhere.
+        valued = {answer.quantity.name for answer in answers if answer.entries}
+        answers = [a for a in answers if a.evaluated or a.entries or a.quantity.name not in valued]
         notation, remarks = self.names.notation, []
         if (
             notation.name != notation_of(self.names.problem).name
@@ -168,7 +175,8 @@ class _Reader:
             return []
         if clause.links and isinstance(value_of(clause.links[-1]), Symbolic):
             self._refuse_stray_words(clause.links[-1])
-            if not any(map(is_value, clause.links)):
+            begun = re.search(r"[0-9]\.[0-9]", clause.links[-1]) and self._is_computed(clause)
+            if not (begun or any(map(is_value, clause.links))):
                 return []
         self._refuse_step(step)
         derivation, found, errors = self.key.course.derivation(step), [], []
@@ -190,15 +198,18 @@ class _Reader:
             raise errors[0]
         return [option for option in found if option[1].entries] or found
 
+    def _is_computed(self, clause: Clause) -> bool:
+        return clause.assigned or clause.meanings[0].quantity.name in self.names.derivation.step_of
+
     def _unknown(self, label: str) -> str:
         if not label:
             return "these numbers have no name. Write name = value"
         known = [
             name for name, q in self.names.derivation.quantities.items() if q.kind != "setting"
         ]
-        return f"the problem has no quantity of this name. {suggestion(label_of(label), known)}".removesuffix(
-            "."
-        )
+        return "the problem has no quantity of this name. " + suggestion(
+            label_of(label), known
+        ).rstrip(".")
 
     def _refuse_stray_words(self, link: str) -> None:
         """A formula is passed over, but a value with a typing error in it is not."""
@@ -227,7 +238,8 @@ class _Reader:
             raise Unreadable(f"it is in step {step:,}, but the problem has no learning_rate")
         if not first <= step < first + limits.STEPS:
             raise Unreadable(
-                f"it is in step {step:,}, but steps go from {first:,} to the limit of {first + limits.STEPS - 1:,}"
+                f"it is in step {step:,}, but steps go from {first:,} to the limit of "
+                f"{first + limits.STEPS - 1:,}"
             )
 
     def _settled(self, options: list[Options], unread: list[Unread]) -> Iterator[Answer]:
@@ -245,7 +257,7 @@ class _Reader:
                 if layer.quantity.base.stem in ("z", "h")
                 else (layer.quantity.base.stem,)
             )
-            evidence = [
+            evidence: list[set[Any]] = [
                 {number for stem, number in habits if stem == layer.quantity.base.stem and number},
                 {number for stem, number in habits if stem in stems and number},
                 {number for number, answer in by_number.items() if self._is_true(answer)},

@@ -15,7 +15,7 @@ def entries(
     problem: Problem, sheet: Sheet, judgement: Judgement, hint: bool
 ) -> list[dict[str, Any]]:
     """The answers in the derivation's order, and then the lines that were not read."""
-    unread = [
+    unread: list[dict[str, Any]] = [
         {
             "name": line.quantity.name if line.quantity else None,
             "step": line.step,

@@ -88,10 +88,8 @@ class Claim:
         results = (
             trace.result(k, COARSEST, s) for k in (self.key, *hidden) if (s := trace.course.step(k))
         )
-        sizes = (abs(x) for value in results for x in centres(value).entries)
-        return any(
-            x not in (0, 1) and x < 1e9 and spans.is_multiple(float(x), COARSEST) for x in sizes
-        )
+        sizes = (abs(float(x)) for value in results for x in centres(value).entries)
+        return any(x not in (0, 1) and x < 1e9 and spans.is_multiple(x, COARSEST) for x in sizes)
 
     def is_vague(self, trace: Trace, step: Step | None) -> bool:
         """It fits only because a rounded operand leaves the result wide open."""
@@ -122,7 +120,7 @@ class Claim:
         return found
 
     def carried_on(self, trace: Trace, step: Step | None, hidden: float = 0) -> dict[Index, Span]:
-        """What the learner went on with: each entry as written, or with the digits that it dropped."""
+        """What the learner went on with: each entry as written, or with its dropped digits."""
         found = {}
         for index, written in self.answer.entries.items():
             value, unit = written

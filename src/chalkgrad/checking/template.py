@@ -26,7 +26,7 @@ def expected(problem: Problem, step: int | None = None) -> list[Quantity]:
 
 def blank(problem: Problem, q: Quantity) -> str:
     """A `?` for each entry, in the shape in which it is typed."""
-    return str(problem.as_typed(q, Array.full(q.shape, 0))).replace("0", "?")  # type: ignore[arg-type]
+    return str(problem.as_typed(q, Array.full(q.shape, 0))).replace("0", "?")
 
 
 def template(

@@ -172,7 +172,9 @@ class Trace:
 
     def record(self, key: Key, entries: Mapping[Index, Span]) -> None:
         self.written.setdefault(key, {}).update(entries)
-        self._values.pop(key, None)
+        if self._values.get(key):  # a look ahead has used it, and what followed is out of date
+            self._values.clear()
+            self._results.clear()
 
     def step(self, key: Key) -> Step | None:
         """The step that this learner takes."""

@@ -83,7 +83,7 @@ def command(
             "WORK is missing. Name the file of answers, or ask for a --template."
         )
     elif str(work) == "-":
-        text = click.get_text_stream("stdin", "utf-8-sig", "replace").read(limits.WORK_BYTES + 1)
+        text = sys.stdin.buffer.read(limits.WORK_BYTES + 1).decode("utf-8-sig", "replace")
         deliver(check_text(problem, text, hint=hint), form, output)
     else:
         deliver(check(problem, work, hint=hint), form, output)
