@@ -36,6 +36,12 @@ def test_a_trained_file_predicts_without_the_table_that_it_learnt_from(tmp_path)
     assert "is an input" in run("predict out/n.toml new.csv -o new.csv", tmp_path).stderr
 
 
+@pytest.mark.parametrize("typed", ["1,000", "1e3"])
+def test_a_count_is_read_as_people_write_it(tmp_path, typed):
+    done = run(f"train xor --steps {typed} --format json", tmp_path)
+    assert json.loads(done.stdout)["steps"] == 1000
+
+
 def test_divergence_is_exit_1_and_replaces_nothing(tmp_path):
     (tmp_path / "old.toml").write_text("kept")
     settings = "--set learning_rate=50 --set layers.1.activation=linear"

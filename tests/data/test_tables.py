@@ -178,3 +178,17 @@ def test_python_tables_give_the_same_columns():
         frame_of(pd.DataFrame({"a": [1, None]}), "t").numbers("a")
     with pytest.raises(InputError, match="same length"):
         frame_of({"a": [1], "b": [1, 2]}, "t")
+
+
+def test_a_table_of_labels_with_no_header_loses_no_row(file):
+    assert len(read_table(file("red,big\nblue,big\nred,small\n")).rows) == 3
+    assert read_table(file("hue,size\nred,big\nhue,size\nred,small\n")).header == ("hue", "size")
+
+
+def test_an_unheaded_first_column_of_measurements_is_no_index(file):
+    assert read_frame(open_sheet(file(",b,y\n1.5,2,0\n0.2,3,1\n"))).index is None
+
+
+def test_columns_parted_by_spaces_are_named_as_the_cause(file):
+    with pytest.raises(InputError, match="not spaces"):
+        read_frame(open_sheet(file("a b\n1.5 2\n2.5 3\n"))).numbers("a b")

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 import chalkgrad as cg
 from chalkgrad.api.training import TrainingDiverged
 from chalkgrad.problem.solution import solve
-from chalkgrad.training import scores
+from chalkgrad.training import scores, views
 from chalkgrad.training.engine import Engine
 
 
@@ -190,6 +190,85 @@ def test_predicting_refuses_other_columns(houses):
         houses.predict({"size": [100], "age": [10]})
     with pytest.raises(cg.InputError, match="has 4 columns, but the network reads 2"):
         houses.predict([[1, 5, 3, 4]])
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series, lambda row: [row]])
+def test_one_headed_row_is_predicted(houses, kind):
+    row = kind({"age": 10, "id": "s001", "area": 100})
+    assert np.asarray(houses.predict(row)) == pytest.approx(np.array([[291_000]]))
+
+
+def test_a_column_of_labels_is_found_by_position_too():
+    data = {"a": [1, 2], "city": ["A", "B"], "price": [3, 4]}
+    layers = [{"weights": [[1, 10, 100]]}]
+    problem = cg.Problem(data=data, columns=["a", "city=A", "city=B"], layers=layers)
+    assert cg.predict(problem, [[1, "B"], [2, "A"]]).outputs.tolist() == [[101], [12]]
+
+
+def test_predicting_says_what_it_assumed():
+    problem = cg.Problem(x=[1, 2], y=1, layers=[{"size": 1}], learning_rate=0.1)
+    position, untrained = cg.predict(problem, {"id": [1], "a": [0], "b": [1]}).notes
+    assert "id, a for x1, x2, and b for the target" in position
+    assert "not trained" in untrained
+    assert not cg.train(problem, 1).predict({"x2": [0], "x1": [1]}).notes
+
+
+@pytest.mark.parametrize(
+    ("example", "table", "text"),
+    [
+        ("scalar-graph", {"z": [2], "y": [3], "x": [4]}, "f\n14.0\n"),
+        ("residual", [[-1, 0]], "h1,h2\n-1.0,0.0\n"),
+    ],
+)
+def test_equations_predict_without_the_names_x_and_y_hat(example, table, text):
+    assert str(cg.predict(example, table)) == text
+
+
+def test_inputs_that_the_table_lacks_keep_their_value_and_are_named():
+    predictions = cg.predict("scalar-graph", {"z": [2]})
+    assert predictions.outputs.tolist() == [[6]]
+    assert predictions.notes == ("Not in the table, and so as in the problem: x, y.",)
+
+
+@pytest.mark.parametrize(
+    ("data", "activations", "said"),
+    [
+        ("sine", ["tanh", "relu"], "relu never goes below 0"),
+        ("xor", ["tanh", "softmax"], "always 1"),
+        ("xor", ["sigmoid"], "no hidden layer"),
+    ],
+)
+def test_a_network_that_cannot_fit_is_not_called_healthy(data, activations, said):
+    layers = [{"size": 3, "activation": name} for name in activations]
+    layers[-1]["size"] = 1
+    result = cg.train(cg.Problem(data=data, layers=layers, learning_rate=0.1), 1000)
+    assert said in " ".join(map(str, result.findings))
+
+
+def test_overfitting_is_told_only_where_it_happens():
+    layers = [{"size": 30, "activation": "tanh"}, {"size": 1, "activation": "sigmoid"}]
+    keys = {"data": "moons", "holdout": 0.5, "loss": "bce", "optimizer": "adam", "layers": layers}
+    problem = cg.Problem(**keys, learning_rate=0.05, points=60)
+    assert "overfits" in str(cg.train(problem, 1000, noise=0.5))
+    assert "overfits" not in str(cg.train(problem, 1000, points=200))
+
+
+def test_a_missed_target_and_an_input_of_row_numbers_are_told():
+    data = {"Id": list(range(1, 31)), "a": [k % 7 for k in range(30)], "y": [0] * 15 + [1] * 15}
+    problem = cg.Problem(data=data, layers=[{"size": 1}], learning_rate=0.1)
+    told = " ".join(str(cg.train(problem, 5, target_loss=1e-9)).split())
+    assert "1e-09 was not reached" in told
+    assert '"Id" only numbers the rows' in told
+    assert "numbers the rows" not in str(cg.train(problem, 5, columns=["a"]))
+
+
+@pytest.mark.parametrize("shape", [(5, 40), (40, 5), (1, 3)])
+def test_principal_axes_are_the_leading_singular_vectors(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    axes = views.principal_axes(rows)
+    assert axes @ axes.T == pytest.approx(np.eye(2))
+    expected = np.linalg.svd(rows, full_matrices=False)[2][:2]
+    assert np.abs((axes[: len(expected)] * expected).sum(axis=1)) == pytest.approx(1)
 
 
 def test_predicted_labels_stay_text():

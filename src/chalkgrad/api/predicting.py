@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -36,6 +37,8 @@ class Predictions:
         """Each row's class, or None if the network predicts quantities."""
         self.accuracy, self.error = predicted.accuracy, predicted.error
         """Against the table's own targets, if it has them. `error` is a root mean square."""
+        self.notes = predicted.notes
+        """What was assumed, such as which column was taken for which input."""
         self._text = list(kept.items())
         self._text += [(predicted.label_heading, self.labels)] if self.labels else []
         self._headings, self._inputs = predicted.headings, inputs
@@ -77,6 +80,7 @@ class Predictions:
 
         header, *rows = islice(self._rows(), SHOWN + 1)
         more = f"<p>The first {SHOWN} of {len(self):,} rows.</p>" if len(self) > SHOWN else ""
+        more += "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         return f"<table>{line(header, 'th')}{''.join(line(r, 'td') for r in rows)}</table>{more}"
 
 
@@ -114,10 +118,15 @@ def predict(
 
 
 def _as_rows(table: Any, problem: Problem) -> Any:
-    """A flat list is one row, unless the network reads a single column."""
-    flat = fields.unwrapped(table) if getattr(table, "ndim", 1) == 1 else None
-    if not isinstance(flat, list) or not all(isinstance(cell, int | float) for cell in flat):
+    """A flat list or a dict of cells is one row, unless the network reads a single column."""
+    if getattr(table, "ndim", 1) != 1:
         return table
+    headed = hasattr(table, "items") and all(isinstance(key, str) for key, _ in table.items())
+    flat = [cell for _, cell in table.items()] if headed else fields.unwrapped(table)
+    if not isinstance(flat, list) or not all(isinstance(cell, Real | str) for cell in flat):
+        return table
+    if headed:
+        return [dict(table.items())]
     single = problem.samples and len(problem.samples.given.columns) == 1
     return [[cell] for cell in flat] if single else [flat]
 

@@ -39,6 +39,8 @@ def command(
         click.echo(f"Wrote {output}", err=True)
     else:
         result.write(sys.stdout)
+    for note in result.notes:
+        click.echo(note, err=True)
     rows = counted(len(result), "row")
     if result.accuracy is not None:
         click.echo(

@@ -1,8 +1,10 @@
 """`chalkgrad train`"""
 
 import json
+import re
 import signal
 import sys
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -10,16 +12,26 @@ import click
 
 from chalkgrad.api import training
 from chalkgrad.cli.options import FILE, problem_from, set_option
+from chalkgrad.errors import InputError
 from chalkgrad.files import check_writable
+from chalkgrad.problem import fields
 
 INTERRUPTED = 130
 """The exit status of a program that Ctrl-C has stopped."""
 
 
+def _count(typed: str) -> int:
+    """As people write a large number: 10000, 10,000, 10_000 or 1e4."""
+    digits = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", typed)
+    with suppress(InputError):
+        return fields.whole(digits, "", 0, training.MOST_STEPS)
+    raise ValueError(f"{typed} is not a whole number from 0 to {training.MOST_STEPS:,}.")
+
+
 @click.command()
 @click.argument("problem")
-@click.option("--steps", type=int, help="How many updates to apply.")
-@click.option("--epochs", type=int, help="How many times to go through the rows.")
+@click.option("--steps", type=_count, metavar="N", help="How many updates to apply.")
+@click.option("--epochs", type=_count, metavar="N", help="How many times to go through the rows.")
 @click.option("-o", "--output", type=FILE, help="Write the trained problem: .toml or .json.")
 @click.option(
     "--report",

@@ -74,6 +74,8 @@ class Frame:
             )
         if not remedy or any(isinstance(other, float) for other in column):
             remedy = "Correct it, or remove the row."
+        if len(self.columns) == 1 and cells.readings(cell.split()[0]) and " " in cell:
+            remedy = "Put commas, semicolons or tabs between the columns, not spaces."
         raise self.error(
             name, row, f'holds "{cells.one_line(cell[:40])}", which is not a number. {remedy}'
         )
@@ -120,6 +122,7 @@ def read_frame(sheet: Sheet, decimal: str = "") -> Frame:
     }
     named, first = sheet.header_row is not None, sheet.header[0]
     indexed = named and first in kept and sheet.headings[0] in ("", "Unnamed: 0")
+    indexed = indexed and all(isinstance(c, str) or c.is_integer() for c in kept[first])
     return Frame(sheet.origin, kept, rows, named, first if indexed else None)
 
 
@@ -215,7 +218,11 @@ def numeric_columns(values: Any) -> list[Sequence[float]] | None:
 
 
 def frame_of(table: Any, origin: str, decimal: str = "") -> Frame:
-    """From a data frame, a dict of columns, an array, or rows that may start with a header."""
+    """From a data frame, a dict of columns, an array, or rows: dicts, or lists under a header."""
+    if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+        table = {name: [row.get(name) for row in table] for name in dict.fromkeys(chain(*table))}
+    if hasattr(table, "to_frame"):  # a series is one column
+        table = table.to_frame()
     if hasattr(table, "columns") or isinstance(table, Mapping):
         names = list(getattr(table, "columns", table))
         if len(set(map(str, names))) < len(names):

@@ -199,7 +199,7 @@ def _is_header(rows: Sequence[Sequence[Any]]) -> bool:
     first, *rest = rows
     numbers = [value for cell in first if (value := cells.number(cell, ".")) is not None]
     if not numbers:
-        return True
+        return not _among_labels(first, rest)
     if not rest or not all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers)):
         return False
     below = [[cells.text(row[k]) for row in rest if k < len(row)] for k in range(len(first))]
@@ -211,6 +211,13 @@ def _is_header(rows: Sequence[Sequence[Any]]) -> bool:
     # pandas calls columns 0, 1, 2, …
     fractions = not any(cell.isdecimal() for column in below for cell in column[:2])
     return numbers[0] == 0 and len(numbers) >= (4 if fractions else 8)
+
+
+def _among_labels(first: Sequence[Any], rest: Sequence[Sequence[Any]]) -> bool:
+    """Whether the table holds labels alone, and each cell of `first` recurs in its column."""
+    others = [row for row in rest if list(row) != list(first)]  # joined files repeat their header
+    recur = (any(cell in row[k : k + 1] for row in others) for k, cell in enumerate(first))
+    return all(recur) and not any(map(cells.readings, chain(*others)))
 
 
 def _is_heading(text: str, below: Sequence[str]) -> bool:

@@ -22,7 +22,9 @@ FLAT = 0.01
 WIDE = 10
 """Inputs or targets that reach much further than this are unscaled."""
 
-Kind = Literal["dead", "saturated", "identical", "unscaled", "linear", "stalled", "rising"]
+Kind = Literal[
+    "dead", "saturated", "identical", "unscaled", "unreachable", "linear", "stalled", "rising"
+]
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,12 @@ class Finding:
 
 
 def diagnose(engine: Engine, training: Part) -> list[Finding]:
-    """Unscaled inputs, dead or saturated or identical neurons, and layers that add nothing."""
+    """Unscaled inputs, targets out of reach, idle neurons, and layers that add nothing."""
     part = training.thinned(ROWS)
     with np.errstate(all="ignore"):
         return [
             *unscaled(engine.problem, part),
+            *_unreachable(engine.problem, part),
             *_flat_neurons(engine, part),
             *_identical_neurons(engine, part),
             *_linear_layers(engine.problem),
@@ -76,6 +79,26 @@ def _reach(name: str, values: Matrix) -> str:
     return f"{name} {found}, and weights suit sizes near 1."
 
 
+def _unreachable(problem: Problem, part: Part) -> Iterator[Finding]:
+    if not problem.network or part.y is None or "upstream" in problem.keys:
+        return
+    last = problem.network.layers[-1]
+    activation, least, most = last.activation, part.y.min(), part.y.max()
+    if activation.name == "softmax" and last.size == 1:
+        seen = "The softmax of a single neuron is always 1, so no gradient passes."
+        yield Finding("unreachable", seen, 'Use "sigmoid", or a neuron per class.', last.number)
+        return
+    unsigned = activation.probabilities or activation.name in ("relu", "softplus", "exp")
+    low = 0 if unsigned else -1 if activation.saturates else -np.inf
+    high = 1 if activation.probabilities or activation.saturates else np.inf
+    if least < low or most > high:
+        side, target = (f"below {low}", least) if least < low else (f"above {high}", most)
+        seen = (
+            f"The last layer's {activation.name} never goes {side}, but a target is {target:.4g}."
+        )
+        yield Finding("unreachable", seen, 'Make that layer "linear".', last.number)
+
+
 def _flat_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
     """Read from the derivation's own slopes, so that it holds for any activation."""
     derivation = engine.problem.derivation()
@@ -93,7 +116,8 @@ def _flat_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
         neurons = tuple(np.flatnonzero(flat).tolist())
         if len(neurons) < (0.5 if saturates else 0.2) * len(flat):
             continue
-        which = f"{len(neurons)} of {counted(len(flat), f'{call.label} neuron')} in {where}"
+        label = call.label if call.label.isascii() else call.name
+        which = f"{len(neurons)} of {counted(len(flat), f'{label} neuron')} in {where}"
         if saturates:
             seen = f"Saturation: the slope of {which} is below {FLAT} on nearly every row."
             remedy = "Start from smaller weights, scale the inputs, or lower the learning_rate."
@@ -123,6 +147,9 @@ def _identical_neurons(engine: Engine, part: Part) -> Iterator[Finding]:
 
 def _linear_layers(problem: Problem) -> Iterator[Finding]:
     hidden = problem.network.layers[:-1] if problem.network else ()
+    if problem.network and not hidden and problem.schedule.count > 1:
+        seen = "There is no hidden layer, so each output depends on one weighted sum of the inputs."
+        yield Finding("linear", seen, "If the data curves, add a hidden layer.", grave=False)
     if hidden and all(layer.activation.name == "linear" for layer in hidden):
         seen = "Every hidden layer is linear, so the network can do no more than a single layer."
         yield Finding("linear", seen, 'Give them an activation, such as "tanh".', grave=False)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.calculus.losses import LOSSES
 from chalkgrad.data.frames import Frame
 from chalkgrad.errors import InputError, counted
@@ -17,6 +18,9 @@ from chalkgrad.problem.problem import Problem
 from chalkgrad.training import scores
 from chalkgrad.training.engine import Engine
 from chalkgrad.training.numpy_program import Matrix
+
+TARGET = r"[yYtT]_?\d*|y_true|targets?|labels?"
+"""The inputs of a model's own equations that say what it should have given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +35,25 @@ class Predicted:
     accuracy: float | None = None
     error: float | None = None
     """As in a `Score`, if the table holds the targets too."""
+    notes: tuple[str, ...] = ()
 
 
 def predicted(problem: Problem, frame: Frame) -> Predicted:
-    engine, samples = Engine(problem, path="numpy"), problem.samples
-    if not samples or not problem.network:
-        outputs = _finite(_of_equations(engine, frame), frame)
-        return Predicted(outputs, _numbered("y_hat", outputs.shape[1]))
+    engine = Engine(problem, path="numpy")
+    if not problem.samples or not problem.network:
+        return _of_equations(engine, frame)
+    given = problem.samples.given
+    chosen, truth, notes = _columns(frame, list(given.columns), given.target_names)
+    if not problem.steps_done and any(layer.drawn for layer in problem.network.layers):
+        notes += ("These weights are random, not trained. Give the file that train -o writes.",)
+    return replace(_of_layers(engine, frame, chosen, truth), notes=notes)
+
+
+def _of_layers(engine: Engine, frame: Frame, chosen: list[str], truth: list[str]) -> Predicted:
+    problem, samples = engine.problem, engine.problem.samples
+    assert samples
+    assert problem.network
     given = samples.given
-    chosen, truth = _columns(frame, list(given.columns), given.target_names)
     x = samples.encode([frame.numbers(name) for name in chosen])
     outputs = _finite(samples.decode(scores.outputs_of(engine, x).astype(float)), frame)
     headings = _numbered("y_hat", outputs.shape[1])
@@ -65,7 +79,12 @@ def predicted(problem: Problem, frame: Frame) -> Predicted:
 
 
 def _numbered(stem: str, count: int) -> list[str]:
-    return [f"{stem}{k}" for k in range(1, count + 1)] if count > 1 else [stem]
+    joint = "_" if stem[-1].isdigit() else ""
+    return [f"{stem}{joint}{k}" for k in range(1, count + 1)] if count > 1 else [stem]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
 
 
 def _finite(outputs: Matrix, frame: Frame) -> Matrix:
@@ -79,8 +98,8 @@ def _finite(outputs: Matrix, frame: Frame) -> Matrix:
 
 def _columns(
     frame: Frame, inputs: Sequence[str], outputs: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The table's input columns, and its target columns if it has them.
+) -> tuple[list[str], list[str], tuple[str, ...]]:
+    """The table's input columns, its target columns if it has them, and what was assumed.
 
     Columns are found by name. They go by position only where one side has no real names.
     """
@@ -88,30 +107,61 @@ def _columns(
     nameless = all(re.fullmatch(r"x\d*|column \d+", name) for name in inputs)
     by_name = all(frame.find(name) or frame.find(name.rpartition("=")[0]) for name in inputs)
     if (by_name and (frame.named or len(present) > len(inputs))) or (frame.named and not nameless):
-        return list(inputs), list(outputs) if all(map(frame.find, outputs)) else []
-    if len(present) not in (len(inputs), len(inputs) + len(outputs)):
+        return list(inputs), list(outputs) if all(map(frame.find, outputs)) else [], ()
+    headings = [name.rpartition("=")[0].strip() or name for name in inputs]
+    needed = list(dict.fromkeys(headings))
+    if len(present) not in (len(needed), len(needed) + len(outputs)):
         raise InputError(
             f"{frame.origin}: the table has {counted(len(present), 'column')}, but the network "
-            f"reads {len(inputs)}: {', '.join(inputs[:8])}{', …' if len(inputs) > 8 else ''}. "
-            "Give those alone, or head them with these names."
+            f"reads {len(needed)}: {_some(needed)}. Give those alone, or under these headings."
         )
-    return present[: len(inputs)], present[len(inputs) :]
+    place, truth = dict(zip(needed, present, strict=False)), present[len(needed) :]
+    chosen = [place[h] + name[len(h) :] for h, name in zip(headings, inputs, strict=True)]
+    note = f"Columns were taken by position: {_some(list(place.values()))} for {_some(needed)}"
+    note += f", and {_some(truth)} for the target." if truth else "."
+    return chosen, truth, (note,) if frame.named or truth else ()
 
 
-def _of_equations(engine: Engine, frame: Frame) -> Matrix:
-    """Each row of the table takes the place of the input `x`."""
-    quantities = engine.problem.derivation().quantities
-    if "x" not in engine.problem.values or "y_hat" not in quantities:
-        raise engine.problem.error(
-            "predict puts each row in place of x, and reports y_hat. Use those names in forward."
-        )
-    shape = quantities["x"].shape
-    chosen, _ = _columns(frame, _numbered("x", shape[0] * shape[1]), ["y"])
-    outputs = []
+def _of_equations(engine: Engine, frame: Frame) -> Predicted:
+    """Each row takes the place of the inputs that the table names, or else of `x`."""
+    problem = engine.problem
+    assert problem.program
+    learns = problem.parameters and problem.derivation().loss
+    wanted = [q for q in problem.program.inputs if learns and re.fullmatch(TARGET, q.name)]
+    inputs = {
+        q: _numbered(q.name, q.shape[0] * q.shape[1])
+        for q in problem.program.inputs
+        if q not in wanted
+    }
+    filled = [q for q, headings in inputs.items() if all(map(frame.find, headings))]
+    filled = filled or [q for q in inputs if q.name in ("x", "X")] or list(inputs)
+    output = _output(problem, filled, wanted)
+    chosen, _, notes = _columns(frame, [name for q in filled for name in inputs[q]], ["y"])
+    if others := [q.name for q in inputs if q not in filled]:
+        notes += (f"Not in the table, and so as in the problem: {_some(others)}.",)
+    ends, results = np.cumsum([len(inputs[q]) for q in filled])[:-1], []
     for row in np.array([frame.numbers(name) for name in chosen]).T:
-        engine.restore({"x": row.reshape(shape)}, engine.step)
-        outputs.append(engine.forward(names=["y_hat"])["y_hat"].ravel())
-    return np.array(outputs)
+        parts = zip(filled, np.split(row, ends), strict=True)
+        engine.restore({q.name: part.reshape(q.shape) for q, part in parts}, engine.step)
+        results.append(engine.forward(names=[output])[output].ravel())
+    outputs = _finite(np.array(results), frame)
+    return Predicted(outputs, _numbered(output, outputs.shape[1]), notes=notes)
+
+
+def _output(problem: Problem, filled: Sequence[Quantity], wanted: Sequence[Quantity]) -> str:
+    """`y_hat`, or else the last quantity that follows from the inputs and from no target."""
+    fed, judged, found = set(filled), set(wanted), []
+    for step in problem.derivation().phase("forward"):
+        if not judged.isdisjoint(step.reads):
+            judged.add(step.target)
+        elif not fed.isdisjoint(step.reads):
+            fed.add(step.target)
+            found.append(step.target.name)
+    if not found:
+        raise problem.error(
+            "no equation predicts from the inputs alone. Write one, such as y_hat = w * x."
+        )
+    return "y_hat" if "y_hat" in found else found[-1]
 
 
 def without_table(keys: Mapping[str, Any]) -> dict[str, Any] | None:

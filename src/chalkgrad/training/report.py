@@ -3,6 +3,7 @@
 import html
 import math
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,9 +52,33 @@ def notes(run: Run) -> list[str]:
     if run.ending == "diverged":
         return []
     found, samples = list(map(str, run.findings)), run.start.samples
+    if run.target_loss is not None and run.ending == "done":
+        found.insert(0, f"The target loss of {run.target_loss:g} was not reached.")
+    if (step := run.overfitted_from) is not None:
+        found.append(
+            f"It overfits: since step {step:,} the training loss has fallen, but the held-out loss "
+            "has risen. Stop sooner, set l2, or use fewer neurons or more rows."
+        )
+    if name := _row_counter(run):
+        found.append(
+            f'The input "{name}" only numbers the rows, and in a sorted table that gives the '
+            "answer away. List the other inputs in columns."
+        )
     if samples and samples.given.path and not samples.held_out and samples.count >= 20:
         found.append("To see how it does on rows that it has not seen, set holdout = 0.2.")
     return found
+
+
+def _row_counter(run: Run) -> str:
+    """A column of ids that became an input because the inputs were not listed."""
+    samples = run.start.samples
+    if not samples or not samples.given.frame or run.start.keys.keys() & {"columns", "features"}:
+        return ""
+    columns = samples.given.columns
+    for name, column in columns.items() if len(columns) > 1 and samples.count >= 20 else ():
+        if column[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(column)):
+            return name
+    return ""
 
 
 def summary(run: Run) -> str:

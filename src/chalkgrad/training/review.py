@@ -18,7 +18,9 @@ from chalkgrad.training.scores import Part
 
 LOOK = 20_000_000
 """Rows × parameters in one look at the network. Past it, a sample of the rows stands for all."""
-RACE = 1_000_000_000
+LARGE = 10_000
+"""Parameters from which a network is looked at in fewer places."""
+RACE = 400_000_000
 """Rows × parameters × steps in one run of the optimisers' race."""
 RACE_STEPS = 10_000
 RATES = (0.001, 0.01, 0.1, 1.0)
@@ -136,7 +138,7 @@ class Review:
             moved = (path - origin) / (np.abs(path - origin).max() or 1)
             share = float(np.sum((moved @ axes.T) ** 2) / (np.sum(moved**2) or 1))
         places = (path - origin) @ axes.T
-        count = (45 if self.size < 10_000 else 21) if len(names) == 2 else 200
+        count = (45 if self.size < LARGE else 21) if len(names) == 2 else 200
         least = 0.2 * float(np.ptp(places, axis=0).max())
         ticks = [views.spanning(column, 0.3, count, least) for column in places.T]
         part = self.training.thinned(max(100, min(1_000, self.rows // 20)))
@@ -183,5 +185,6 @@ class Review:
             last = math.inf if run.ending == "diverged" else self._loss(engine, part)
             results.append((last, rate, run.moments))
         _, rate, moments = min(results, key=lambda result: result[0])
+        moments = [*moments[: -1 : 1 if self.size < LARGE else 3], moments[-1]]
         losses = [self._loss(self.run.at(moment), part) for moment in moments]
         return Rival(name, rate, [moment.step - start[1] for moment in moments], losses, own)

@@ -24,6 +24,8 @@ MOMENTS = 160
 """The most moments that a run remembers, however long it is."""
 REMEMBERED = 8_000_000
 """The most numbers in them. A large network is remembered at fewer moments."""
+LOOKS_APART = 10
+"""Every so many moments, the held-out loss is looked at for overfitting."""
 BREATH = 0.1
 """Seconds between reports of progress."""
 
@@ -59,6 +61,7 @@ class Run:
 
     ending: Ending = "done"
     diverged_at: int | None = None
+    target_loss: float | None = None
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.start = engine, engine.problem
@@ -70,7 +73,7 @@ class Run:
         self, steps: int, target_loss: float | None = None, progress: Progress | None = None
     ) -> "Run":
         """Stops early at `target_loss`, on divergence or on Ctrl-C; `ending` says which."""
-        engine = self.engine
+        engine, self.target_loss = self.engine, target_loss
         try:
             for stop in self._stops(steps):
                 if target_loss is None:
@@ -222,6 +225,19 @@ class Run:
         )
         remedy = "The neurons look healthy: try more steps or neurons, or another learning_rate."
         return [Finding("stalled", seen, "" if causes else remedy), *causes]
+
+    @cached_property
+    def overfitted_from(self) -> int | None:
+        """A step at which the held-out loss was far lower, though the training loss was higher."""
+        if not self.held_out or self.ending == "diverged":
+            return None
+        part, moments = self.held_out.thinned(diagnosis.ROWS), self.moments[::-LOOKS_APART]
+        losses = [scores.loss_of(self.at(moment), part) for moment in moments]
+        best = moments[int(np.argmin(losses))]
+        if not 0 < 1.5 * min(losses) < losses[0] or min(losses) < 0.05 * losses[-1]:
+            return None
+        then = scores.loss_of(self.at(best), self.training)
+        return best.step if self.score.loss < then else None
 
     def _has_learnt(self) -> bool:
         result, samples, y = self.score, self.start.samples, self.training.y

@@ -61,8 +61,10 @@ def spanning(values: Matrix, margin: float, count: int, least: float = 0.0) -> M
 
 def principal_axes(rows: Matrix) -> Matrix:
     """Two unit rows: the directions in which `rows` reach furthest from 0."""
-    padded = np.vstack([rows / (np.abs(rows).max() or 1), np.zeros((2, rows.shape[1]))])
-    axes: Matrix = np.linalg.svd(padded, full_matrices=False)[2][:2]
+    rows = np.vstack([rows / (np.abs(rows).max() or 1), np.zeros((2, rows.shape[1]))])
+    wide = len(rows) < rows.shape[1]  # the smaller of the two Gram matrices is enough
+    leading = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)[1][:, :-3:-1]
+    axes: Matrix = np.linalg.qr(rows.T @ leading if wide else leading)[0].T
     return axes * np.sign(axes[[0, 1], np.abs(axes).argmax(axis=1)])[:, None]
 
 

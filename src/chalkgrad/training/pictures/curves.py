@@ -105,7 +105,7 @@ def surface(figure: Figure, review: Review, now: int | None) -> None:
             *found.ticks,
             np.clip(losses, low, high),
             levels,
-            cmap=style.BLUES,
+            cmap=style.BLUES.reversed(),
             norm=(LogNorm if wide else Normalize)(float(low), float(high)),
             alpha=0.75,
         )

@@ -17,6 +17,7 @@ from chalkgrad.errors import counted
 from chalkgrad.files import PathLike, format_of, write
 from chalkgrad.training.pictures import curves, maps, style
 from chalkgrad.training.review import RATES, Review
+from chalkgrad.training.scores import percent
 
 FRAMES = 36
 FRAME_MILLISECONDS, LAST_MILLISECONDS = 130, 2_000
@@ -111,10 +112,11 @@ class Picture:
             return self._map_caption()
         if self.name == "surface":
             text = "Green is the path of the parameters, from the circle to the star."
+            text += " Stronger blue is lower." * (len(review.surface.ticks) == 2)
             if (share := review.surface.share) is not None:
                 text += (
-                    f" Of {review.size:,} dimensions, this is the plane through the end of the path"
-                    f" that holds most of its movement ({share:.0%}). Elsewhere the path leaves"
+                    " This is the plane through the end of the path that holds most of its"
+                    f" movement ({percent(share)}). Elsewhere the path leaves"
                     " the plane, so the loss on it may differ from the loss drawn under it."
                 )
             return text
@@ -144,7 +146,8 @@ class Picture:
             return f"{subject}, as {plane.names[0]} varies."
         if self.name == "neurons":
             text = (
-                "Each square is one neuron over the inputs: orange is high for it, and blue is low."
+                "Each square is one neuron over the inputs: orange is positive, white is 0, and"
+                " blue is negative. For a sigmoid, white is 0.5."
             )
             if side := maps.image_side(self.review):
                 text += f" Layer 1 shows its weights instead, as a {side}×{side} image."

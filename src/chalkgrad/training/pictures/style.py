@@ -76,6 +76,6 @@ def over_steps(axes: Axes, label: str, curves: Iterable[Sequence[float]] = ()) -
     if len(positive) and not (values < 0).any() and positive.max() > 30 * positive.min():
         axes.set_yscale("log", nonpositive="mask")
     axes.set(xlabel="step", ylabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.grid(True)
