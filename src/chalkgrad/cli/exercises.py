@@ -1,5 +1,6 @@
 """`chalkgrad exercises`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ def command(
     **options: Any,
 ) -> None:
     """Set homework: worksheets, solutions, a key, and quizzes for Moodle and Canvas."""
+    gc.set_threshold(50_000)  # millions of small nodes are made, and few of them are in cycles
     assignment = exercises(problem_from(problem, settings), ask=ask or None, **options)
     assignment.save(output, force=force, pdf=not no_pdf)
     click.echo(repr(assignment))

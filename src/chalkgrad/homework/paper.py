@@ -51,14 +51,12 @@ def worksheet(question: Question, owner: str, svg: str) -> str:
     picture = compiling.image(svg, 'alt: "The model, with its given numbers"')
     work = [f"#numbered({n}, grey)[{_blocks([c])}]" for n, c in enumerate(question.work, 1)]
     task = f"#remark[{markup((question.task,))}]"
-    body = [model, given, f"#drawing({picture})", *["== The work", task, *work] * bool(work)]
-    answers = (
-        "== Your answers\n" + task * (not work) + "\n\n" + "".join(map(_answer, question.parts))
-    )
+    answers = f"== Your answers\n{task}\n\n{''.join(map(_answer, question.parts))}"
     # The boxes stay on one page, if they surely fit.
     long = sum(len(part.rows) + 1 for part in question.parts) > 50
     together = f"#block(breakable: {str(long).lower()}, above: 1.3em)[{answers}]"
-    return _sheet(question, "", owner, [*body, together])
+    body = [model, given, f"#drawing({picture})", together, *["== The work", *work] * bool(work)]
+    return _sheet(question, "", owner, body)
 
 
 def solution(question: Question, owner: str) -> str:

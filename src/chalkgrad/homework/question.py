@@ -94,7 +94,7 @@ class Question:
         places = counted(self.terms.digits, "decimal place")
         if self.planted:
             return (
-                "One line of this work has a mistake, and later lines carry it on. Give the number "
+                "One line of the work has a mistake, and later lines carry it on. Give the number "
                 f"of that line, and what the first wrong number in its result should be, to "
                 f"{places}. "
                 "Read a matrix row by row."

@@ -5,7 +5,7 @@ step or after every single operation. The tolerance covers the worst of them, an
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -41,21 +41,33 @@ def _habits(digits: int) -> list[Habit]:
     return [(short, way) for short in ways for way in (FLOATS, at_every_operation(short))]
 
 
+def _inexact(steps: Sequence[Step], values: Values, digits: int) -> Iterator[Step]:
+    """Those that have something to round, or read something rounded."""
+    names: set[str] = set()
+    for step in steps:
+        entries = map(float, values[step.target.name].entries)
+        long = any(abs(x - round(x, digits)) > 1e-12 for x in entries)
+        if long or any(q.name in names for q in step.reads):
+            names.add(step.target.name)
+            yield step
+
+
 def tolerances(
     steps: Sequence[Step], values: Values, names: Iterable[str], digits: int
 ) -> dict[str, float]:
     """For each name, a whole number of units in the last place. `values` are the true floats."""
     worst = dict.fromkeys(names, 0.0)
+    inexact = list(_inexact(steps, values, digits))
     for short, arithmetic in _habits(digits):
         rounded = dict(values)
-        for step in steps:
+        for step in inexact:
             # An optimiser's squares are far below the last place: nobody rounds them to nothing.
             if step.phase == "update" and step.rule != "update":
                 rounded[step.target.name] = value_of(step.expression, rounded, FLOATS)
                 continue
             way = FLOATS if step.phase == "update" else arithmetic
             rounded[step.target.name] = value_of(step.expression, rounded, way).map(short)
-        for name in worst:
+        for name in worst.keys() & {step.target.name for step in inexact}:
             pairs = zip(rounded[name].entries, values[name].entries, strict=True)
             gaps = (abs(float(a) - float(b)) for a, b in pairs)
             worst[name] = max([worst[name], *filter(math.isfinite, gaps)])

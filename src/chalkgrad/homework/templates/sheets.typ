@@ -1,4 +1,5 @@
-// Worksheets and solutions. Only the diagram is measured, since a class needs hundreds of pages.
+// Worksheets and solutions. A class needs hundreds, so nothing but the diagram is measured,
+// and there is no grid, which lays each cell out twice.
 #set text(size: 10.5pt)
 #set page(paper: "a4", margin: (x: 20mm, top: 18mm, bottom: 20mm))
 #show heading.where(level: 1): set text(size: 18pt)
@@ -7,11 +8,9 @@
 
 #let sheet(title, subtitle, owner, body) = {
   set page(footer: text(size: 8.5pt, fill: grey, owner))
-  grid(
-    columns: (2fr, 1fr), column-gutter: 1em, row-gutter: 0.9em,
-    heading(level: 1, title), grid.cell(rowspan: 2, align: right, text(size: 11.5pt, owner)),
-    text(fill: grey, subtitle),
-  )
+  block(width: 100%, spacing: 0.9em, align(right, text(size: 11.5pt, owner)))
+  heading(level: 1, title)
+  block(above: 0.9em, text(fill: grey, subtitle))
   body
 }
 
@@ -24,9 +23,10 @@
   center, fitted(picture, room.width, 120mm, most: 0.85),
 )))
 
-#let numbered(number, colour, body) = block(breakable: false, spacing: 1.15em, grid(
-  columns: (1.9em, 1fr), text(fill: colour, weight: "bold")[#number], body,
-))
+#let numbered(number, colour, body) = block(
+  breakable: false, spacing: 1.15em, inset: (left: 1.9em),
+  place(dx: -1.9em, text(fill: colour, weight: "bold")[#number]) + body,
+)
 
 #let step(number, phase, title, why, work) = numbered(number, colour-of(phase), {
   block(below: 0.8em)[#strong(title). #text(fill: grey, why)]
@@ -34,12 +34,11 @@
 })
 
 // An asked quantity, with a box for each entry.
-#let answer(symbol, note, rows, columns) = box(inset: (right: 7mm, y: 2mm), grid(
-  columns: 2, column-gutter: 0.4em, row-gutter: 0.4em, align: horizon,
-  $display(symbol) =$,
-  table(
-    columns: (calc.min(19mm, 136mm / columns),) * columns, rows: (8mm,) * rows,
-    stroke: 0.6pt + grey,
-  ),
-  grid.cell(colspan: 2, align: right, text(size: 7.5pt, fill: grey, note)),
-))
+#let answer(symbol, note, rows, columns) = {
+  let (width, height) = (calc.min(19mm, 136mm / columns), 8mm)
+  let boxes = box(width: columns * width, baseline: 50% - 0.25em, {
+    place(bottom + right, dy: 1em, box(width: 60mm, text(size: 7.5pt, fill: grey, note)))
+    table(columns: (width,) * columns, rows: (height,) * rows, stroke: 0.6pt + grey)
+  })
+  box(inset: (right: 7mm, top: 1.5mm, bottom: 5mm), [$display(symbol) =$~#boxes])
+}
