@@ -13,6 +13,7 @@ from float_paths import network
 
 import chalkgrad as cg
 from chalkgrad.cli.main import cli
+from chalkgrad.training.engine import Engine
 from chalkgrad.training.sweeps import trainer
 
 XOR = {
@@ -38,6 +39,14 @@ def test_about_a_quarter_of_small_relu_networks_learn_xor():
     assert f"{np.sum(result['accuracy'] == 1)} (" in str(result)
     for row in list(result)[::500]:
         assert cg.train(XOR, 3000, seed=row["seed"]).loss == pytest.approx(row["loss"])
+
+
+def test_a_start_on_a_kink_replays_on_the_numpy_path():
+    result, x = cg.sweep(XOR, 3, seeds=300), cg.load(XOR).samples.arrays()[0]
+    runs = range(1, len(result) + 1)
+    on_kink = [r for r in runs if abs(Engine(result.problem(r)).forward(x)["z1"]).min() < 1e-12]
+    assert len(on_kink) > 3
+    assert_replays(result, 3, on_kink)
 
 
 def test_a_chaotic_run_replays_because_both_kernels_round_alike():

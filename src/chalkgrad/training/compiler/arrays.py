@@ -1,8 +1,7 @@
 """One update, printed as loops over vectors."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial, reduce
+from functools import cache, partial
 
 import numpy as np
 
@@ -111,7 +110,8 @@ class Update:
             inside.add(node)
             if node.op in CONTRACTIONS:
                 self._readers(node, axis)
-            pending += node.args[2:] if node.op in CONTRACTIONS else node.args
+            else:
+                pending += node.args
         return sorted(inside, key=self._places.__getitem__)
 
     def _fill(self, results: Sequence[tuple[Node, Buffer]], own: Node | None, shared: bool) -> None:
@@ -167,12 +167,14 @@ class Update:
         return list(map(reader, node.args, _summed_axes(node)))
 
     def _contracted(self, node: Node, tile: list[Point], axis: int) -> Value:
-        """Terms are added in order, so that every style of kernel rounds alike."""
+        """Terms are added in order, so that every style of kernel rounds alike.
+
+        A bias comes last, as in NumPy, so that both take the same side of a kink where they can.
+        """
         readers, count = self._readers(node, axis), node.args[0].shape[_summed_axes(node)[0]]
         combine = ENTRYWISE[{"matmul": "times-plus", "sum": "add", "largest": "max"}[node.op]]
         first = [read(tile, FIRST) for read in readers]
-        start = [self._value({}, tile, axis, arg) for arg in node.args[2:]]
-        total = combine(*first, *start) if start else reduce(operator.mul, first)
+        total = first[0] * first[1] if node.op == "matmul" else first[0]
         if self.style.unrolled or count < 3 or count * len(tile) <= UNROLLED_TERMS:
             for k in range(1, count):
                 total = combine(*(read(tile, Index(k)) for read in readers), total)

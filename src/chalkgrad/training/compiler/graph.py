@@ -24,7 +24,6 @@ class Node:
     op: str
     """A primitive, `times-plus`, or a leaf: `given`, `number`, `setting` or `step`."""
     args: tuple["Node", ...]
-    """A product may have a third, such as a bias, from which its sums start."""
     shape: Shape
     detail: Hashable
     """A leaf's name or number, the axis of a reduction, or the indices of a move."""
@@ -140,8 +139,6 @@ class Graph:
         for first, second in ((a, b), (b, a)):
             if op == "add" and first.op == "mul" and not first.uniform:
                 return make("times-plus", *first.args, second)
-            if op == "add" and _can_start_from(first, second):
-                return self._node("matmul", [*first.args, second], first.shape)
             if op in ("max", "min") and first.op == "number":  # only `second` can be NaN
                 order = (first, second) if op == "max" else (second, first)
                 return make("if", *order, first, second)
@@ -150,11 +147,6 @@ class Graph:
                 if then.equals(1) and otherwise.equals(0):
                     return make("if", left, right, second, otherwise)
         return None
-
-
-def _can_start_from(product: Node, term: Node) -> bool:
-    fits = term.op == "given" and term.shape in (product.shape, (1, product.shape[1]))
-    return fits and product.op == "matmul" and len(product.args) == 2
 
 
 def operations(node: Node) -> int:
