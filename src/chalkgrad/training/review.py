@@ -179,7 +179,7 @@ class Review:
         for rate in rates:
             engine.restore(*start)
             engine.learning_rate = rate
-            run = Run(engine).train(steps if problem.learning_rate is not None else 0)
+            run = Run(engine, part).train(steps if problem.learning_rate is not None else 0)
             if run.ending == "interrupted":
                 raise KeyboardInterrupt
             last = math.inf if run.ending == "diverged" else self._loss(engine, part)

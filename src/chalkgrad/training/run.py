@@ -63,8 +63,9 @@ class Run:
     diverged_at: int | None = None
     target_loss: float | None = None
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, self.start = engine, engine.problem
+    def __init__(self, engine: Engine, scored_on: Part | None = None) -> None:
+        """`scored_on` stands for all the rows in scores, where a rough one is enough."""
+        self.engine, self.start, self._scored_on = engine, engine.problem, scored_on
         self.moments: list[Moment] = []
         self._stride = 16
         self._remember()
@@ -164,7 +165,7 @@ class Run:
 
     @cached_property
     def _parts(self) -> tuple[Part, Part | None]:
-        return scores.parts(self.start)
+        return (self._scored_on, None) if self._scored_on else scores.parts(self.start)
 
     @property
     def training(self) -> Part:
