@@ -110,6 +110,11 @@ def test_more_digits_than_were_carried_are_no_mistake():
     assert summary("mazur", "dL/dW2[1,1] = 0.089254")[0][1] == "wrong"
 
 
+def test_an_operand_may_be_rounded_up_at_the_fifth_place():
+    problem = {"x": [0.3], "y": 0, "layers": [{"weights": [[1.6405985]]}]}
+    assert cg.check(problem, "y_hat = 0.4921796\ndL/dy_hat = 0.4921800")
+
+
 def test_places_can_be_required():
     _, judgement = check_text(cg.load("first-example"), "L = 0.78\ny_hat = -0.25", places=4)
     assert [f.verdict for f in judgement.findings] == ["right", "unfinished"]

@@ -19,7 +19,7 @@ _PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w^']| ?\()|[<>≤
 _LOOSE = re.compile(
     r":|\s(?:is|equals)\s|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
 )
-_FORMULA = re.compile(r"[{_^*·]|\s[-+]\s")
+_FORMULA = re.compile(r"\s*[{_^*·/+-]|\)\s*[\^*(]")
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _QUALIFIERS = {"grad": "grad ", "deriv": "grad ", "new": "new ", "updated": "new ", "change": "Δ"}
 MOST_WORDS = 8
@@ -175,7 +175,7 @@ def _without_prose(link: str, names: Names) -> str:
     for match in islice(outside_brackets(_PROSE, link), 0 if is_value(link) else MOST_WORDS):
         word, value = (match[1] or "").lower(), link[: match.start()].rstrip(",;:-( ")
         known = word in grids.FUNCTIONS or is_function(word) or word in names.words
-        formula = known or _FORMULA.search(link, match.end(), match.end() + 40)
+        formula = known or word == "hat" or _FORMULA.match(link, match.end())
         if (not formula or match[0][0] in ",;<>≤∈") and is_value(value):
             link = value
             break

@@ -192,7 +192,9 @@ class _Trial:
             )
         }
         best: dict[str, Variant] = {}
-        for v in sorted(scores, key=lambda v: (-scores[v], self.meant[q].name not in v.changes)):
+        for v in sorted(
+            scores, key=lambda v: (self.meant[q].name not in v.changes, v.form == "slope")
+        ):
             if scores[v] == max(scores.values()):
                 best.setdefault(v.mistake.id, v)
         return tuple(best.values())

@@ -133,7 +133,5 @@ def _rules(problem: Problem, variant: Variant, q: Quantity) -> Iterator[Block]:
     }
     for lead, step in rules.items():
         if not any(is_op(x, "gather") for x in walk(step.expression)):
-            yield from (
-                Paragraph((lead,)),
-                chain(symbols.of(q), [(writer.formula(step), "formula")]),
-            )
+            yield Paragraph((lead,))
+            yield chain(symbols.of(q), [(writer.formula(step), "formula")])

@@ -94,7 +94,8 @@ class Diagnosis:
         def rank(e: Explanation) -> tuple[object, ...]:
             variant = e.made.variant
             habit = len(variant.changes) > 1
-            return standing(e), _RANKS[variant.mistake.id], e.hidden, habit != bool(self.later)
+            own = e.hidden, variant.form == "slope", habit != bool(self.later)
+            return standing(e), _RANKS[variant.mistake.id], own
 
         kept: dict[str, Explanation] = {}
         for e in sorted(found, key=rank):

@@ -253,4 +253,4 @@ class _Hint(_Account):
             yield self._hidden_place(cause, cause.taken)
         if self.answer.broken:
             yield Paragraph((self.answer.broken.partition(":")[0] + ".",))
-        yield Paragraph(("Nothing that you wrote before this is wrong. Work this step again.",))
+        yield Paragraph(("No earlier value is wrong. Work it again from there.",))

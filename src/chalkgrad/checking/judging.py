@@ -92,6 +92,8 @@ class _Judge:
         self.sound = self.literal = self.own = Trace(course, pending=groups)
         self.followed: list[Claim] = []
         self.mistaken = False
+        self.shortens = 0.0
+        """The coarsest unit to which operands were found to be shortened."""
         self._true: dict[Key, Array] = {}
 
     def findings(self) -> Iterator[Finding]:
@@ -179,14 +181,17 @@ class _Judge:
                 if claim.fits(account, step, COARSEST):
                     return _Ruling("unfinished", account, TOO_LARGE)
                 continue
-            forks = shortenings(claim, account, step, self.places, to_zero=not rules)
-            for fork in islice(forks, MOST_SHORTENINGS):
+            forks = shortenings(
+                claim, account, step, self.places, to_zero=not rules or self.shortens > 0
+            )
+            for unit, fork in islice(forks, MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
+                    self.shortens = max(self.shortens, unit)
                     return self._follows(account, fork)
             # Work that is seen to be rounded in one place may be rounded as far in another.
             seen = max((u for key, u in self._rounded.items() if key != claim.key), default=0.0)
-            seen = min(seen, 10.0**-self.places)
-            if not found and claim.fits(account, step, seen):
+            seen = min(max(seen, self.shortens), 10.0**-self.places)
+            if not rules and claim.fits(account, step, seen):
                 return self._follows(account)
             if not found and claim.is_off_in_second_place(account, step):
                 cuts = seen > COARSEST / 2

@@ -90,7 +90,8 @@ def _continues(statement: Statement, text: str) -> bool:
     """It starts with `=` or a sign, or what came before ends with one."""
     chained = "=" in text or "=" in statement.pieces[0] or len(statement.pieces) > 1
     runs_on = "=" not in text and _RUNS_ON.search(statement.pieces[-1][-40:])
-    return chained and bool(runs_on or _GOES_ON.match(text))
+    prose = "=" not in text and re.search(r"[0-9] [a-z]{3,}(?: |$)", text)
+    return chained and not prose and bool(runs_on or _GOES_ON.match(text))
 
 
 def _fragments(text: str) -> Iterator[tuple[int, str, bool, bool]]:

@@ -204,6 +204,10 @@ class _Reader:
     def _unknown(self, label: str) -> str:
         if not label:
             return "these numbers have no name. Write name = value"
+        if re.fullmatch(r"[d∂]\S+/[d∂]\S+", label_of(label)) and all(
+            self.names.meanings(part.strip("{}( ")[1:]) for part in label.split("/")
+        ):
+            return "this derivative is not a step of its own in the derivation"
         known = [
             name for name, q in self.names.derivation.quantities.items() if q.kind != "setting"
         ]
@@ -287,7 +291,7 @@ class _Reader:
         )
 
     def _in_time(self, answers: list[Answer]) -> Iterator[Answer]:
-        """People write W for the new W, and L for the loss after the update."""
+        """People write W for the new W, L for the loss after the update, and y for ŷ."""
         reached: dict[int, int] = {}
         stated: set[Key] = set()
         for answer in answers:
@@ -301,6 +305,8 @@ class _Reader:
                     and phase > 0
                     and answer.step == self.key.course.first
                 )
+            elif q.kind == "target" and q.shape == derivation.output.shape:
+                later = replace(answer, quantity=derivation.output)
             elif made_by and made_by.phase == "forward" and phase == 2 and not answer.after:
                 later = replace(answer, after=True)
                 plausible = Key.of(answer) in stated and len(answer.entries) == math.prod(q.shape)

@@ -21,6 +21,7 @@ COARSEST = 0.01
 CLOSE = 0.05
 """A value of fewer places counts as right only within this share of the true one."""
 MOST_OPERANDS = 40
+_NAMED = ("value", "gradient", "local")
 
 
 @dataclass(frozen=True)
@@ -139,8 +140,8 @@ class Claim:
 
 def shortenings(
     claim: Claim, trace: Trace, step: Step | None, fewest: int, to_zero: bool
-) -> Iterator[Trace]:
-    """The ways in which shortening operands, to `fewest` places or more, reproduces the answer."""
+) -> Iterator[tuple[float, Trace]]:
+    """Each unit and way of shortening to `fewest` places or more that gives the answer."""
     if claim.finest >= COARSEST * 0.99 or not claim.fits(trace, step, COARSEST):
         return
     course = trace.course
@@ -158,7 +159,7 @@ def shortenings(
             for manner, (chosen, products) in tries:
                 shortened = Shortened(chosen, spans.exactly(places, manner, to_zero), products)
                 if claim.fits(fork := trace.fork(shortened=shortened), step):
-                    yield fork
+                    yield 10.0**-places, fork
 
 
 def _choices(keys: Sequence[Key], trace: Trace) -> Iterator[tuple[Sequence[Key], bool]]:
@@ -166,6 +167,7 @@ def _choices(keys: Sequence[Key], trace: Trace) -> Iterator[tuple[Sequence[Key],
     yield keys, False
     yield keys, True
     yield list(steps), False
+    yield [key for key, step in steps.items() if step.target.kind in _NAMED], False
     yield [key for key in steps if not trace.is_written(key)], False
     yield [key for key, step in steps.items() if step.rule != "local-derivative"], False
     yield [key for key, step in steps.items() if step.phase == "forward"], False

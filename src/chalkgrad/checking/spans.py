@@ -38,7 +38,8 @@ def _least(x: float, unit: float, slack: float) -> float:
         return x
     if x > 0:
         return min(x, max(0, math.floor(x / unit + slack)) * unit)
-    return min(x, -math.floor(0.5 + TIE - x / unit) * unit)
+    finer = x if is_multiple(x, unit / 10) else max(x - unit / 20, 2 * x)
+    return min(finer, -math.floor(0.5 + TIE - x / unit) * unit)
 
 
 @lru_cache(maxsize=256)
@@ -49,14 +50,7 @@ def to_unit(unit: float, stored: bool = False) -> Rounding:
     """
     slack = -TIE if stored and unit < CUT_BY_MACHINE else TIE
 
-    def least(x: float) -> float:
-        return (
-            _least(x, unit, slack)
-            if x > 0
-            else min(_least(x, unit, slack), _least(x, unit / 10, slack))
-        )
-
-    return lambda x: (x[0], least(x[1]), -least(-x[2]))
+    return lambda x: (x[0], _least(x[1], unit, slack), -_least(-x[2], unit, slack))
 
 
 @lru_cache(maxsize=64)
