@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from chalkgrad import files
 from chalkgrad.api.teaching import mark
 from chalkgrad.cli.options import FILE
 
@@ -24,6 +25,8 @@ def command(folder: Path, answers: Path, output: Path | None, **options: Any) ->
     FOLDER is what `exercises` wrote. ANSWERS is a folder of files, or a table (CSV or xlsx) with
     a row for each student.
     """
+    if output:
+        files.check_writable(output, [".csv"], [answers])
     marks = mark(folder, answers, **options)
     written = marks.save(output) if output else []
     click.echo(repr(marks))

@@ -91,6 +91,8 @@ def from_table(
     if path.suffix.lower() == ".zip":
         raise InputError(f"{path}: unpack it, and name the folder.")
     table = read_table(path)
+    if table.header[0].startswith("# student:") or " = " in table.header[0]:
+        raise InputError(f"{path}: this is one student's sheet. Name the folder that holds it.")
     _refuse_too_many(len(table.rows), path)
     names = _answer_columns(table, columns)
     column = column_named(table, id_column) if id_column else _id_column(table, names, register)
