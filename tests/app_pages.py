@@ -63,7 +63,7 @@ def works_it_out(tab):
     text.fill('forward = "L = gelu(w) + w^2"\n[parameters]\nw = 1')
     expect(tab.locator("#lesson")).to_contain_text("1.8413")
     text.fill("x = [1 2]")
-    expect(tab.locator(".source")).to_contain_text("needs a comma")
+    expect(tab.locator("#text")).to_contain_text("needs a comma")
     press(tab, "Form")
     tab.select_option("#presets", label="One step of gradient descent")
     shows_loss(tab, "0.78125")

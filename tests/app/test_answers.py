@@ -94,4 +94,10 @@ def test_no_hint_has_the_answer():
 
 
 def test_a_problem_too_large_to_practise_says_so():
-    assert "Choose another" in ask("practise", problem=EXAMPLES["spiral"], seed=1)["failure"]
+    wide = edited(FIRST, "neurons", layer=1, value=20)
+    assert "Choose another" in ask("practise", problem=wide, seed=1)["failure"]
+
+
+def test_a_problem_from_the_train_view_is_practised_on_two_samples():
+    circle = edited(FIRST, "data_set", value="circle")
+    assert np.shape(ask("practise", problem=circle, seed=1)["question"]["rows"]) == (2, 4)

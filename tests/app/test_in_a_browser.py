@@ -77,7 +77,13 @@ def test_the_static_site_has_three_views_and_makes_no_outside_request(visit, sit
 
 def test_a_number_is_edited_on_the_diagram_and_a_link_shares_it(visit, url):
     tab = settled(visit(url))
-    tab.locator('.picture .cg-number[data-q="W2"][data-i="0,0"]:visible').first.click()
+    number = tab.locator('.picture .cg-number[data-q="W2"][data-i="0,0"]:visible').first
+    number.click()
+    tab.keyboard.type("1x")
+    expect(tab.locator("#number")).to_contain_text("not a finite number")
+    tab.keyboard.press("Escape")
+    expect(box(tab, "W2[1]")).to_have_value("0.5")
+    number.click()
     tab.keyboard.type("1.5")
     shows_loss(tab, "0.66125")
     press(tab, "Done")
@@ -104,6 +110,12 @@ def test_a_file_is_opened_and_saved_and_its_title_stays_text(visit, url, tmp_pat
 def test_train(visit, url):
     tab = settled(visit(f"{url}#view=train"))
     update = tab.locator("#update")
+    size = tab.locator("#network").bounding_box()
+    tab.locator("#network").click(position={"x": size["width"] * 5 / 6, "y": size["height"] / 2})
+    tab.keyboard.type("1.25")  # the output's bias, which takes ŷ from −0.25 to the target
+    expect(tab.locator("#scores td").nth(1)).to_have_text("0")
+    press(tab, "Done")
+
     press(tab, "Use the circle data")
     for name, count in (("+1 update", "1"), ("+1 epoch", "26")):
         press(tab, name)

@@ -61,13 +61,16 @@ def judge(
         first = report.document.sections[0].cards if report.first_wrong else ()
         cards = [*first, *_others(put, report)]
     document, findings = report.document, report.judgement.findings
+    wrong = report.judgement.first_wrong
+    named = feedback.remark(wrong, hint) if wrong else ""
     unsure = report.sheet.unread or any(finding.verdict != "right" for finding in findings)
     return {
         "verdict": "wrong" if report.first_wrong else "unfinished" if unsure else "right",
-        "summary": f"<h2>{escape(document.title)}</h2><p>{escape(document.subtitle)}</p>",
+        "summary": f"<h2>{escape(document.title)}</h2><p>{escape(named)}</p>"
+        f'<p class="muted">{escape(document.subtitle)}</p>',
         "feedback": "".join(f'<article class="card">{html.card_html(c)}</article>' for c in cards),
         "marks": {finding.name: boxes.mark(put.shown.view, finding) for finding in findings},
-        "drawing": ringed(problem, report.sheet, report.judgement.first_wrong, hint),
+        "drawing": ringed(problem, report.sheet, wrong, hint),
     }
 
 

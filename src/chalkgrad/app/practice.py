@@ -21,10 +21,18 @@ from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.chains import Chain
 
+LARGEST_BATCH = 4
+
+
+@lru_cache(maxsize=4)
+def _by_hand(problem: Problem) -> Problem:
+    """A problem that was set up for training is practised on two samples."""
+    return problem.replace(batch_size=2) if problem.schedule.batch_size > LARGEST_BATCH else problem
+
 
 @lru_cache(maxsize=8)
 def _exercise(problem: Problem, seed: int) -> tuple[Question, list[Quantity]]:
-    fresh, asked = variant(problem, seed)
+    fresh, asked = variant(_by_hand(problem), seed)
     return boxes.question(fresh, asked), asked
 
 

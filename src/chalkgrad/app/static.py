@@ -19,7 +19,7 @@ RUNTIME = (
     *("python_stdlib.zip", "pyodide-lock.json", "package.json"),
 )
 """The files of the npm package that a browser needs. The last names its licence and its source."""
-LIBRARIES = ("lark", "mpmath", "pylatexenc")
+LIBRARIES = ("lark", "mpmath")
 """What the pure-Python core imports."""
 PACKAGE = Path(__file__).parents[1]
 LEFT_OUT = {"__pycache__", "tests", "cli"}

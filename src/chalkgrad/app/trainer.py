@@ -22,7 +22,9 @@ from chalkgrad.training.run import trained_problem
 
 MOMENTS, RECENT = 240, 40
 """The time slider keeps so many moments. The most recent are never thinned out."""
-FRAME_SECONDS, STEP_SECONDS = 0.01, 5.0
+REMEMBERED = 4_000_000
+"""A large network has fewer moments, so that they hold about this many numbers."""
+FRAME_SECONDS, STEP_SECONDS = 0.006, 5.0
 """The longest that a request trains: while playing, and for a press of a step button."""
 SMALL = 24
 """A program's parameters are listed up to this many entries."""
@@ -48,6 +50,8 @@ class Trainer:
         self.at = -1
         """The moment that the engine stands at."""
         self._stride = 1
+        size = sum(len(value.entries) for value in problem.values.values())
+        self._most = max(RECENT + 10, min(MOMENTS, REMEMBERED // size))
         self._remember()
 
     def carries_on(self, problem: Problem) -> bool:
@@ -84,7 +88,7 @@ class Trainer:
         held_out = scores.score(engine, self.held_out, self.boundary) if self.held_out else None
         training = scores.score(engine, self.training, self.boundary)
         moments.append(Moment(engine.step, engine.values(), training, held_out))
-        if len(moments) > MOMENTS:  # the square root keeps more of the start, where most happens
+        if len(moments) > self._most:  # the square root keeps more of the start, where most happens
             places = np.sqrt([m.step - moments[0].step for m in moments[:-RECENT]])
             del moments[1 + int((places[2:] - places[:-2]).argmin())]
         self.at = len(moments) - 1

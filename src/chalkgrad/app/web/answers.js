@@ -3,6 +3,8 @@
 import { matrix } from "./controls.js";
 import { all, element } from "./parts.js";
 
+const LEAST_SCALE = 0.65;
+
 /** Boxes for a quantity. `typed` has what was in them before, by their names. */
 export function boxesFor({ name, symbol, rows }, typed = {}) {
   const field = matrix(symbol, rows, (label) => element("input", { ariaLabel: label, value: typed[label] ?? "" }));
@@ -20,6 +22,18 @@ export function showMark(field, mark) {
   field.dataset.verdict = mark?.verdict ?? "";
   field.querySelector(".mark").textContent = mark?.label ?? "";
   for (const box of all(field, "input")) box.classList.toggle("faulty", Boolean(mark?.wrong.includes(box.ariaLabel)));
+}
+
+/** A diagram that is too wide to be read whole is scrolled to the ring, or to the step. */
+export function showDrawing(holder, html) {
+  holder.innerHTML = html;
+  const svg = holder.querySelector("svg");
+  svg.style.minWidth = `${LEAST_SCALE * svg.getAttribute("width")}px`;
+  requestAnimationFrame(() => {
+    const place = (svg.querySelector(".s-mistake") ?? svg.querySelector(".cg-flow"))?.getBoundingClientRect();
+    const view = holder.getBoundingClientRect();
+    if (place) holder.scrollBy((place.left + place.right - view.left - view.right) / 2, 0);
+  });
 }
 
 /** Enter goes on to the next empty box of a quantity, and typing takes an old verdict away. */

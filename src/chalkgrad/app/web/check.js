@@ -1,6 +1,6 @@
 // Check my work: boxes or notes in, and verdicts out.
 
-import { answersIn, assist, boxesFor, showMark } from "./answers.js";
+import { answersIn, assist, boxesFor, showDrawing, showMark } from "./answers.js";
 import { all, byId, element, say, switcher } from "./parts.js";
 import { ask } from "./python.js";
 
@@ -16,7 +16,7 @@ export function checkView(app) {
     verdict.innerHTML = summary;
     verdict.dataset.verdict = overall;
     part(".feedback").innerHTML = feedback;
-    part(".drawing").innerHTML = drawing || shown.drawing;
+    showDrawing(part(".drawing"), drawing || shown.drawing);
     for (const field of all(answers, "[data-name]")) showMark(field, way === "boxes" ? marks[field.dataset.name] : null);
   }
 
@@ -47,7 +47,9 @@ export function checkView(app) {
       say(verdict.appendChild(element("p")), reply.error);
       verdict.hidden = false;
     }
-    verdict.scrollIntoView({ block: "nearest" });
+    const beside = getComputedStyle(part(".outcome")).display !== "contents";
+    if (beside) part(".outcome").scrollTop = 0;
+    else verdict.scrollIntoView();
   };
   part("form").onreset = (event) => {
     event.preventDefault();

@@ -35,7 +35,7 @@ function moved() {
 function drawn() {
   if (store.text() === null) return;
   byId("waiting").hidden = true;
-  for (const [key, { root }] of Object.entries(views)) root.hidden = key !== name;
+  for (const [key, { root }] of Object.entries(views)) Object.assign(root, { hidden: key !== name, inert: false });
   byId("undo").disabled = !store.canUndo();
   byId("redo").disabled = !store.canRedo();
   const k = settings.presets.findIndex(({ text }) => text === store.text());
@@ -46,6 +46,7 @@ function drawn() {
 
 function go(view, change = {}) {
   views[name].leave?.();
+  views[name].root.inert = true;
   name = Object.hasOwn(views, view) ? view : "work";
   for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
   document.title = `${tabs.find((tab) => tab.ariaCurrent).textContent} · chalkgrad`;
@@ -57,7 +58,7 @@ async function follow() {
   const { view, text, trouble, ...place } = await readAddress();
   const first = settings.presets[0].text;
   if (Object.hasOwn(views, view ?? "work")) views[view ?? "work"].arrive?.(place);
-  const opened = await go(view, { text: text ?? store.text() ?? first, origin: text && "The link's problem: " });
+  const opened = await go(view, { text: text ?? store.text() ?? first, origin: location.hash.includes("problem=") ? "The link's problem: " : "" });
   if (!opened && store.text() === null && !(text && (await store.change({ text: first })))) {
     byId("waiting").textContent = "The app could not start.";
   }
@@ -97,7 +98,7 @@ byId("opened").onchange = openFile;
 byId("save").onclick = () => saveFile(`${fileName}.${store.text().trimStart()[0] === "{" ? "json" : "toml"}`, store.text());
 byId("share").onclick = share;
 for (const panel of all(document, ".panel")) panel.open = matchMedia("(min-width: 70rem)").matches;
-if (settings.worker) byId("waiting").textContent = "Starting Python in your browser. The first time, this takes a few seconds…";
+byId("waiting").textContent = settings.worker ? "Starting Python in your browser. This takes a few seconds…" : "Starting…";
 
 addEventListener("hashchange", follow);
 addEventListener("keydown", (event) => {

@@ -2,7 +2,10 @@
 
 import { byId } from "./parts.js";
 
-/** `onValue(text, box)` is called at each keystroke. With `onPaths`, there is a button for that. */
+/**
+ * `onValue(text, box)` is called at each keystroke, and Escape puts the old value back.
+ * With `onPaths`, there is a button for that.
+ */
 export function editNumber({ left, bottom, top }, label, value, onValue, onPaths) {
   const popover = byId("number");
   const box = popover.querySelector("input");
@@ -17,7 +20,10 @@ export function editNumber({ left, bottom, top }, label, value, onValue, onPaths
   };
   popover.onsubmit = (event) => {
     event.preventDefault();
-    popover.hidePopover();
+    if (!box.ariaInvalid) popover.hidePopover();
+  };
+  popover.onkeydown = ({ key }) => {
+    if (key === "Escape" && box.value !== String(value)) onValue(String(value), box);
   };
   popover.showPopover();
   const { width, height } = popover.getBoundingClientRect();

@@ -1,6 +1,6 @@
 // Practise: a fresh exercise, one quantity at a time, with hints before the answer.
 
-import { answersIn, assist, boxesFor, showMark } from "./answers.js";
+import { answersIn, assist, boxesFor, showDrawing, showMark } from "./answers.js";
 import { byId, element, say } from "./parts.js";
 import { ask } from "./python.js";
 
@@ -41,8 +41,9 @@ export function practiseView(app) {
     if (now && ["problem", "seed", "place"].every((key) => now[key] === reply[key])) return;
     [now, hints, slipped] = [reply, 0, false];
     record = record.slice(0, now.place);
-    const pieces = { ".givens > div": now.givens, ".drawing": now.drawing, ".found > div": now.found, ".asked": now.asked, ".said": "", ".hints": "" };
+    const pieces = { ".givens > div": now.givens, ".found > div": now.found, ".asked": now.asked, ".said": "", ".hints": "" };
     for (const [selector, html] of Object.entries(pieces)) part(selector).innerHTML = html;
+    showDrawing(part(".drawing"), now.drawing);
     part(".found").hidden = !now.found;
     part(".answers").replaceChildren(...(now.question ? [boxesFor(now.question)] : []));
     if (!now.question) ending();

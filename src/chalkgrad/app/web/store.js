@@ -1,31 +1,11 @@
 // The one problem that the views share, with its history. Every change goes to Python, in order.
 
-import { all, byId, element, sentence, toast } from "./parts.js";
+import { clearErrors, forgetError, showError } from "./errors.js";
+import { byId } from "./parts.js";
 import { ask } from "./python.js";
 
 const TYPING_MS = 1200;
-const PATIENCE_MS = 400;
 const UNDOS = 200;
-
-let errorTimer = 0;
-
-function clearErrors() {
-  clearTimeout(errorTimer);
-  for (const old of all(document, ".error")) old.remove();
-  for (const field of all(document, "[aria-invalid]")) field.ariaInvalid = null;
-}
-
-/** Beside its field, and after a pause, since "-" is on the way to "-1". */
-function showError(message, field) {
-  const place = field?.closest(".field");
-  if (!place?.checkVisibility()) return toast(message);
-  const show = () => {
-    field.ariaInvalid = true;
-    place.append(element("p", { className: "error", role: "alert" }, sentence(message)));
-  };
-  errorTimer = setTimeout(show, field.matches("input, textarea") ? PATIENCE_MS : 0);
-  return undefined;
-}
 
 /** `current()` is the view: { request(text), show(reply, source) }. `onDrawn` follows each redraw. */
 export function createStore(current, onDrawn) {
@@ -86,7 +66,7 @@ export function createStore(current, onDrawn) {
    * Resolves to whether it was accepted. Of keystrokes that wait, only the last is sent.
    */
   function change(asked = {}) {
-    clearTimeout(errorTimer);
+    forgetError();
     if (asked.source?.matches("input, textarea") && queue.at(-1)?.source === asked.source) queue.pop();
     queue.push(asked);
     working ??= work();

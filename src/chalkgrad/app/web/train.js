@@ -1,6 +1,7 @@
 // Train. Python trains only while it is asked for frames, so a closed or hidden tab trains nothing.
 
 import { form } from "./controls.js";
+import { clearErrors, showError } from "./errors.js";
 import { editNumber } from "./number.js";
 import { byId, say, switcher, toast } from "./parts.js";
 import { ask, askAtOnce } from "./python.js";
@@ -37,12 +38,14 @@ export function trainView(app) {
   const drawShape = form(root.querySelector(".shape"), change, { live: false });
   const drawColumns = form(root.querySelector(".columns"), change, { live: false });
 
-  async function look(request) {
+  async function look({ box, ...request }) {
     const asked = run;
     const reply = await ask({ action: "frame", run, ...request });
     if (asked !== run || app.busy()) return null;
     if (reply.error || reply.trouble) pause();
-    if (!request.weight || !reply.error) say(failure, reply.error ?? reply.trouble);
+    if (box) clearErrors();
+    if (box && reply.error) showError(reply.error, box);
+    else say(failure, reply.error ?? reply.trouble);
     return reply.error ? null : reply;
   }
 
@@ -95,7 +98,7 @@ export function trainView(app) {
 
   function editWeight({ layer, source = null, n }, label, value, place) {
     pause();
-    editNumber(place, label, value, (typed) => lookSoon({ weight: { layer, source, neuron: n, value: typed } }));
+    editNumber(place, label, value, (typed, box) => lookSoon({ box, weight: { layer, source, neuron: n, value: typed } }));
   }
 
   function show(reply, typing) {
