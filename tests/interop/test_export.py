@@ -134,6 +134,14 @@ def test_a_parameter_that_the_loss_ignores_still_decays(exported, to):
     assert_trains_alike(exported(problem, to), problem)
 
 
+@both_libraries
+def test_a_tie_among_three(exported, to):
+    values = {"a": [1, 2, 0], "b": [1, 0, 0], "c": [1, 3, -1]}
+    forward = "L = sum(max(a, b, c)) + 2 * sum(min(a, b, c))"
+    problem = cg.Problem(forward=forward, parameters=values, learning_rate=0.1)
+    assert_trains_alike(exported(problem, to), problem, 1)
+
+
 def test_the_command_writes_a_program_that_runs_alone(tmp_path):
     assert (
         commands.run("export", "mazur", "--to", "numpy", "-o", "net.py", cwd=tmp_path).returncode

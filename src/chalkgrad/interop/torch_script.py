@@ -16,8 +16,6 @@ Cut = Callable[[Matrix], Matrix]
 _FORMS = {
     "if": "torch.where({} > {}, {}, {})",
     "normal-cdf": "torch.special.ndtr({})",
-    "max": "torch.maximum({}, {})",
-    "min": "torch.minimum({}, {})",
 }
 
 
@@ -38,6 +36,12 @@ class TorchPrinter(AnyBatchPrinter):
         if isinstance(x, Call) and (known := _activation(x)):
             options = arguments_of(known, _slope(x))
             return f"{known.function}({', '.join([self._matrix(x.args[0]), *options])})"
+        if isinstance(x, Op) and x.name in ("max", "min"):
+            operands = ", ".join(map(self._matrix, x.args))
+            if len(x.args) == 2:
+                return f"torch.{x.name}imum({operands})"
+            # Unlike a chain of pairs, this shares the gradient of a tie equally.
+            return f"torch.stack(torch.broadcast_tensors({operands})).a{x.name}(0)"
         if isinstance(x, Op) and x.name in _FORMS:
             return _FORMS[x.name].format(*map(self._matrix, x.args))
         if isinstance(x, Op) and len(x.args) == 1 and x.name not in ("neg", *ARRAY_PRIMITIVES):
