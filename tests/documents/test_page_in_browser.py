@@ -10,6 +10,7 @@ from chalkgrad.documents import html, page
 from chalkgrad.documents.presentation import Presentation
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
+LAPTOP = {"viewport": {"width": 1440, "height": 800}}
 WIDE = {
     "x": [k % 7 / 10 for k in range(784)],
     "y": [1] + [0] * 9,
@@ -149,6 +150,47 @@ def test_edges_flow_unless_motion_is_reduced(opened, motion, moving):
     assert tab.evaluate("document.getAnimations().length > 0") == moving
 
 
+def test_only_a_negative_weight_is_dashed_while_values_flow(opened):
+    tab = opened("#step-z1", reduced_motion="no-preference")
+    dashed = tab.locator(".picture .cg-flow:not([display]) > path:first-child").evaluate_all(
+        "edges => edges.map(edge => getComputedStyle(edge).strokeDasharray !== 'none')"
+    )
+    assert dashed == [False, False, True, False]  # the one from x₂ to the first neuron is −0.1
+
+
+def test_a_large_page_is_packed_and_loses_nothing(opened):
+    keys = {"x": [[1, 2, k] for k in range(4)], "y": [[1, 0]] * 4, "learning_rate": 0.1}
+    keys["layers"] = [{"size": size, "activation": "tanh"} for size in (4, 4, 2)]
+    text = cg.explain(keys).html()
+    assert len(text) < len(page.fragment(Presentation.of(cg.load(keys)))) / 2
+    tab = opened("#step-dL/dW1&style=scalar&sample=4", text=text)
+    expect(tab.locator('.picture .cg-number[data-q="x"] desc')).to_have_text(["1", "2", "3"])
+    entry(tab.locator('.current [data-in="scalar"]'), "dL/dW1").hover()
+    assert "x:3,0" in keys_of(tab, ".current .source")
+    tab = opened(text=text, java_script_enabled=False)
+    assert tab.locator(".step:visible").count() == tab.locator(".step").count() > 20
+
+
+@pytest.mark.parametrize("name", ["mazur", "convolution", "layer-norm"])
+def test_a_laptop_shows_a_small_problem_whole_and_legibly(opened, name):
+    tab = opened(name=name, **LAPTOP)
+    scale = tab.locator(".picture > svg").evaluate("svg => svg.getScreenCTM().a")
+    assert scale > 0.75
+
+
+def test_the_result_of_every_step_is_in_view(opened):
+    tab = opened(name="recurrent", viewport={"width": 1100, "height": 700})
+    hidden = tab.evaluate("""() => [...document.querySelectorAll(".step")].flatMap(() => {
+        document.querySelector("[data-do=next]").click();
+        const view = document.querySelector(".picture").getBoundingClientRect();
+        return [...document.querySelectorAll(".picture .cg-written:not([display])")]
+            .map((node) => node.getBoundingClientRect())
+            .filter((box) => box.width)
+            .map((box) => box.left < view.left || box.right > view.right || box.top < view.top);
+    })""")
+    assert hidden and not any(hidden)
+
+
 def test_updates_and_samples_can_be_chosen(opened):
     tab = opened("#step-z1", "batch", steps=2)
     x = tab.locator('.picture .cg-number[data-q="x"] desc')
@@ -187,9 +229,10 @@ def test_dark_mode_reaches_the_equations_and_the_diagram_alike(opened):
     assert colours("light") != colours("dark")
 
 
+@pytest.mark.parametrize("screen", [PHONE, LAPTOP], ids=["phone", "laptop"])
 @pytest.mark.parametrize("name", ["first-example", "attention", "wide"])
-def test_no_step_is_wider_than_a_phone(opened, name):
-    tab = opened(name=name, text=cg.explain(WIDE).html() if name == "wide" else None, **PHONE)
+def test_no_step_is_wider_than_its_card(opened, name, screen):
+    tab = opened(name=name, text=cg.explain(WIDE).html() if name == "wide" else None, **screen)
     excess = tab.evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
         document.querySelector("[data-do=next]").click();
         const parts = [document.documentElement, ...document.querySelectorAll(".current .chain")];

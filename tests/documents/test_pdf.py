@@ -4,6 +4,7 @@ import re
 
 import pytest
 import random_problems
+from commands import needs
 from printed import pages_of, text_of
 
 import chalkgrad as cg
@@ -128,3 +129,16 @@ def test_the_parts_of_a_long_diagram_together_hold_every_label():
 def test_too_many_steps_are_refused(write, most):
     with pytest.raises(InputError, match=f"at most {most}"):
         write(shown(FIRST, 60, every_step=True))
+
+
+def test_the_machines_fonts_are_used_only_for_a_script_that_typst_lacks():
+    needs(compiling._fonts(system=True).families().count("DejaVu Sans"), "fonts-dejavu-core")
+    latin, arabic = (handout(shown(FIRST.replace(title=title))) for title in ("Łódź", "سلام"))
+    assert b"DejaVuSans" in arabic and b"DejaVuSans" not in latin
+
+
+@pytest.mark.parametrize("name", ["mazur", "residual"])
+def test_a_small_diagram_stays_whole_on_most_slides(name):
+    deck = Deck(shown(name))
+    whole = [slide.layout.window == deck.diagrams[0].box for slide in deck.slides]
+    assert sum(whole) > 0.8 * len(whole)

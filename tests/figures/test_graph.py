@@ -95,6 +95,22 @@ def test_a_long_chain_goes_on_in_rows_and_grows_in_proportion():
     assert points[1] < 4.6 * points[0]
 
 
+@pytest.mark.parametrize("name", ["convolution", "layer-norm", "attention"])
+def test_a_wide_graph_takes_two_rows_in_a_squarer_room(name):
+    wide, cut = (laid_out(name, room=room)[0].picture() for room in (None, (1080, 680)))
+    assert cut.box.width < 0.8 * wide.box.width and faults(cut) == []
+    assert (wires(cut), numbers(cut)) == (wires(wide), numbers(wide))
+    assert "from a row above" in words(cut) and "from a row above" not in words(wide)
+
+
+def test_a_crowded_graph_shows_each_share_only_in_its_own_step():
+    full, (plain, steps) = laid_out("lstm")[0], laid_out("lstm", room=(1400, 830))
+    share = ("dL/dv via z_o", (0, 0))
+    assert share in numbers(full.picture()) and share in numbers(plain.picture(steps[share[0]]))
+    assert share not in numbers(plain.picture()) and "share" not in words(plain.picture())
+    assert plain.box.width < 0.9 * full.box.width
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_shuffled_tree_is_untangled_and_its_cells_kept_apart(seed):
     rng, columns = random.Random(seed), [[Cell(10, 10)]]

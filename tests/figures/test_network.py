@@ -189,3 +189,12 @@ def test_the_interactive_picture_is_each_still_one_at_its_moment(name):
     for at in ["setup", *steps.values(), "result"]:
         still = ElementTree.fromstring(to_svg(diagram.picture(at)))
         assert seen(whole, diagram.moment(at)) == seen(still, 0)
+
+
+def test_following_one_weight_lights_that_weight_alone():
+    diagram, steps = laid_out("first-example", options={"focus": "W1[2,1]"})
+    gradient, update = (diagram.picture(steps[name]) for name in ("dL/dW1", "W1_new"))
+    assert emphasised(gradient, "cg-written") == {("dL/dW1", (0, 1))}
+    assert emphasised(gradient, "cg-read") == {("x", (0, 0)), ("dL/dz1", (0, 1))}
+    assert len([*groups(gradient.items, "cg-flow")]) == 1
+    assert emphasised(update, "cg-written") == {("W1_new", (0, 1))}

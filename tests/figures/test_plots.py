@@ -16,11 +16,11 @@ from chalkgrad.documents.presentation import Options, Presentation
 from chalkgrad.errors import InputError
 from chalkgrad.figures.drawing import Box
 from chalkgrad.figures.lettering import spoken
-from chalkgrad.figures.plot_data import Arrow, Bars, Contours, Curve, Dots, Span
-from chalkgrad.figures.plot_drawing import drawn
-from chalkgrad.figures.plot_geometry import clipped, outlines
-from chalkgrad.figures.plot_matplotlib import to_matplotlib
 from chalkgrad.figures.plots import PLOTS, plot, suitable
+from chalkgrad.figures.plots.data import Arrow, Bars, Contours, Curve, Dots, Span
+from chalkgrad.figures.plots.drawing import drawn
+from chalkgrad.figures.plots.geometry import clipped, outlines
+from chalkgrad.figures.plots.restyling import to_matplotlib
 
 FIRST = cg.load("first-example")
 BOWL = {"forward": "L = u^2 + 3 * v^2", "parameters": {"u": 2, "v": 0.5}, "learning_rate": 0.1}

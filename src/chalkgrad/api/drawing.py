@@ -130,8 +130,8 @@ def draw(
     )
     shown = Presentation.of(given, count, options)
     if name in PLOTS:
-        from chalkgrad.figures.plot_drawing import drawn
-        from chalkgrad.figures.plot_matplotlib import to_matplotlib
+        from chalkgrad.figures.plots.drawing import drawn
+        from chalkgrad.figures.plots.restyling import to_matplotlib
 
         _refuse(name, step=step, phase=phase, sample=sample)
         data = plot(name, shown.writer(count - 1), shown.focus)

@@ -35,7 +35,9 @@ WIDTH_EMS = 38.0
 PHONE_EMS = 19.0
 AROUND_EMS = 6.0
 """Room for the sign before a matrix, and for brackets round it."""
-NAMED_EMS = 23.0
+FRACTION_EMS = 23.0
+"""A fraction up to this wide is never cut."""
+NAMED_EMS = 20.0
 """A chain up to this wide has room to say what each of its lines is."""
 KINDS = {"chain rule": "chain rule", "formula": "formula", "numbers": "numbers put in"}
 
@@ -133,7 +135,7 @@ def _pieces(node: Node) -> list[Node]:
     whole = (
         ems(part) + AROUND_EMS
         for part in descendants(node)
-        if isinstance(part, Matrix) or (isinstance(part, Frac) and ems(part) <= NAMED_EMS)
+        if isinstance(part, Matrix) or (isinstance(part, Frac) and ems(part) <= FRACTION_EMS)
     )
     return broken(node, max([PHONE_EMS, *whole]), ems)
 
@@ -150,7 +152,8 @@ def chain_html(chain: Chain, mark: Mark | None = None, packed: bool = False) -> 
             rows.append((line.link, []))
         rows[-1][1].extend(_pieces(line.node))
     left, right = ems(chain.left), max((ems(n) for _, pieces in rows for n in pieces), default=0)
-    named = not packed and len(rows) > 2 and left + right <= NAMED_EMS
+    beside = max((ems(n) for link, pieces in rows if link.kind in KINDS for n in pieces), default=0)
+    named = not packed and len(rows) > 2 and left + beside <= NAMED_EMS
     cells = [f'<span class="left">{math(chain.left, mark, display=True)}</span>']
     for link, pieces in rows:
         cells.append(f'<span class="relation">{math(Words(link.relation))}</span>')

@@ -15,13 +15,15 @@ from chalkgrad.documents.model import Card, Document, Image, Section
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Picture
-from chalkgrad.figures.plot_data import Plot
-from chalkgrad.figures.plot_drawing import drawn
 from chalkgrad.figures.plots import suitable
+from chalkgrad.figures.plots.data import Plot
+from chalkgrad.figures.plots.drawing import drawn
 from chalkgrad.figures.svg import to_svg
 from chalkgrad.typeset.compiling import svg_to_pdf
 
 WHY = "Why the step works"
+PLATE = 1400, 830
+"""The largest diagram whose numbers are 8 pt high on a page turned on its side."""
 CAPTIONS = {
     "setup": "What is given.",
     "forward": "After the forward pass: the values are known.",
@@ -68,11 +70,12 @@ def illustrated(
         pictures[path.format(name)] = picture
         return Image(path.format(name), caption)
 
-    sections, first = [], diagram(shown)
+    sections, first = [], diagram(shown, room=PLATE)
     for section in document.sections:
         cards, later = list(section.cards), section.update > 0
         if section.phase == "update" or (section.phase in CAPTIONS and not later):
-            picture = (diagram(shown, section.update) if later else first).picture(section.phase)
+            drawing = diagram(shown, section.update, room=PLATE) if later else first
+            picture = drawing.picture(section.phase)
             name = f"{section.phase}-{section.update + 1}" if later else section.phase
             parts, blocks = tiles(picture), list(cards[-1].blocks)
             for k, part in enumerate(parts, 1):

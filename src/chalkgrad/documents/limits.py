@@ -6,6 +6,9 @@ STEPS_ON_A_PAGE = 5_000
 SAMPLES_DRAWN = 10
 """Samples of a batch that the lesson page's diagram can show; they are the first ones."""
 
+NEURONS_DRAWN = 160
+"""Neurons that the lesson page draws over all samples; a large network shows fewer samples."""
+
 PATHS_LISTED = 64
 """Paths from one weight that the lesson page lists singly; more are bundled where they meet."""
 

@@ -10,28 +10,31 @@ from typing import Any
 from chalkgrad.calculus.expressions import Entry
 from chalkgrad.documents import html
 from chalkgrad.documents.lesson import PHASES, lesson
-from chalkgrad.documents.limits import SAMPLES_DRAWN, STEPS_ON_A_PAGE
+from chalkgrad.documents.limits import NEURONS_DRAWN, SAMPLES_DRAWN, STEPS_ON_A_PAGE
 from chalkgrad.documents.model import Card, Section
+from chalkgrad.documents.packing import for_scripts, packed
 from chalkgrad.documents.pointing import Pointing
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.documents.terminal import plain_prose
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Group, Item
+from chalkgrad.figures.limits import IN_FULL
+from chalkgrad.figures.scene import reached
 from chalkgrad.figures.svg import Outlines, to_svg
 
 MODULES = ("dom.js", "board.js", "paths.js", "pointing.js", "timeline.js", "lesson.js")
 STYLES = "lesson.css"
+ROOM = 1080, 680
+"""The largest diagram that a laptop's screen shows whole and legibly."""
 
 _LABELS = {"setup": "Setup", "result": "Result", "plots": "Plots"} | dict[str, str](PHASES.items())
-_BEFORE = {"setup": "setup", "forward": "setup", "update": "backward"}
-"""What the diagram has reached on a card that works out no step, by the card's phase."""
 
 
 def to_page(shown: Presentation) -> str:
     """One file that makes no request."""
     part = _Builder(shown, "g", both_styles=True)
-    script = html.modules(*MODULES, "page.js")
-    body = f"<script>{html.asset('early.js')}</script>{part.html(plots=True)}"
+    script = html.modules(*MODULES, "packing.js", "page.js")
+    body = f"<script>{html.asset('early.js')}</script>{packed(part.html(plots=True))}"
     return html.page(part.document.title, body, html.asset(STYLES), script)
 
 
@@ -64,7 +67,7 @@ class _Builder:
             )
         self.pointing = {k: Pointing(shown.writer(k), self.numbers) for k in shown.shown_updates}
         self.after = Pointing(shown.writer_after(), traced=False) if shown.solution.after else None
-        self.diagrams = {k: diagram(shown, k, 0) for k in shown.shown_updates}
+        self.diagrams = {k: diagram(shown, k, 0, room=ROOM) for k in shown.shown_updates}
 
     def html(self, plots: bool) -> str:
         document = self.document
@@ -73,12 +76,13 @@ class _Builder:
             sections += self._plots()
         # Only now is it known which entries are shown, and which glyphs are used.
         data = json.dumps(self._data(), ensure_ascii=False, separators=(",", ":"))
+        data = data.replace("</script", "<\\/script").replace("<!--", "\\u003c!--")
         return Template(html.asset("lesson.html")).substitute(
             style=self.shown.options.style,
             header=html.header_html(document.title, document.subtitle, document.credit),
             sections="\n".join(sections),
             outlines=self.outlines.svg(),
-            data=data.replace("</script", "<\\/script").replace("<!--", "\\u003c!--"),
+            data=for_scripts(f'<script type="application/json">{data}</script>'),
         )
 
     def _data(self) -> dict[str, Any]:
@@ -109,7 +113,8 @@ class _Builder:
             }
             body = next(iter(written.values()))
             if len(set(written.values())) > 1:
-                body = "".join(f'<div data-in="{s}">{text}</div>' for s, text in written.items())
+                chosen, other = (f'<div data-in="{s}">{text}</div>' for s, text in written.items())
+                body = chosen + for_scripts(other)
             parts.append(self._step(section, k, body, " data-after" if again else ""))
         overview = self._diagram(section.update) if section.phase == "forward" else ""
         return overview + _section_html(section, parts)
@@ -117,7 +122,7 @@ class _Builder:
     def _plots(self) -> Iterator[str]:
         """Each is a step of its own. They are about the first update."""
         from chalkgrad.documents.illustrated import plots_of, why_title
-        from chalkgrad.figures.plot_drawing import drawn
+        from chalkgrad.figures.plots.drawing import drawn
 
         plots = plots_of(self.shown)
         cards = tuple(Card((plot.title,), plot.caption, ()) for plot in plots)
@@ -138,22 +143,21 @@ class _Builder:
         link = f"{self.shown.solution.updates[section.update].number}:{name}" if later else name
         place = f"{section.title} · {k + 1} of {len(section.cards)}"
         label = f"{place}: {plain_prose(card.title)}"
+        moment = self.diagrams[section.update].moment(reached(card.step, section.phase))
         return (
             f'<article class="step card" id="step-{escape(link)}" data-name="{escape(name)}" '
-            f'data-moment="{self._moment(section, card)}" aria-label="{escape(label)}"{flags}>'
+            f'data-moment="{moment}" aria-label="{escape(label)}"{flags}>'
             f'<p class="place">{escape(place)}</p>{body}</article>'
         )
 
-    def _moment(self, section: Section, card: Card) -> int:
-        at = card.step or _BEFORE.get(section.phase, "result")
-        return self.diagrams[section.update].moment(at)
-
     def _samples(self, update: int) -> list[tuple[int, str]]:
         """The place in the batch, and the name, of each sample that can be drawn."""
-        rows = self.shown.solution.updates[update].rows
-        if not (self.shown.problem.network and self.numbers):
+        rows, network = len(self.shown.solution.updates[update].rows), self.shown.problem.network
+        if not (network and self.numbers):
             return [(0, "")]
-        return [(k, f"{k + 1} of {len(rows):,}") for k in range(min(len(rows), SAMPLES_DRAWN))]
+        neurons = sum(min(size, IN_FULL) for size in network.sizes)
+        count = min(rows, SAMPLES_DRAWN, max(2, NEURONS_DRAWN // neurons))
+        return [(k, f"{k + 1} of {rows:,}") for k in range(count)]
 
     def _diagram(self, update: int) -> str:
         """The first sample's picture shows, and the others wait in templates."""
@@ -165,7 +169,8 @@ class _Builder:
             for name, index in _numbers_in(picture.items):
                 self.pointing[update].note(Entry(quantities[name], index))
             svg = to_svg(picture, self.outlines)
-            drawn.append(f'<template data-sample="{sample}">{svg}</template>' if sample else svg)
+            waiting = for_scripts(f'<template data-sample="{sample}">{svg}</template>')
+            drawn.append(waiting if sample else svg)
         return (
             f'<figure class="diagram card" data-update="{update}" '
             f'data-traced="{first.moment("backward")}">{"".join(drawn)}</figure>'

@@ -19,8 +19,8 @@ from chalkgrad.documents.presentation import Presentation
 from chalkgrad.documents.slide_fitting import Row, fitted
 from chalkgrad.figures.diagram import diagram
 from chalkgrad.figures.drawing import Box, Picture
-from chalkgrad.figures.plot_drawing import drawn
-from chalkgrad.figures.scene import At
+from chalkgrad.figures.plots.drawing import drawn
+from chalkgrad.figures.scene import At, reached
 from chalkgrad.figures.svg import to_svg
 from chalkgrad.typeset import compiling
 from chalkgrad.typeset.typst import quoted
@@ -29,10 +29,14 @@ PAGE = Box(0, 0, 960, 540)
 BODY = Box(28, 125, 932, 514)
 """Below the title and the sentence of why. Lengths are in points."""
 GUTTER = 20
-SMALLEST, COMFORTABLE, CLOSE_UP, LARGEST = 0.6, 0.7, 0.8, 1.35
+SMALLEST, COMFORTABLE, CLOSE_UP, LARGEST = 0.55, 0.7, 0.8, 1.35
 """Points for each pixel of a diagram. One that would be below the smallest is shown in part."""
+PART = 0.7
+"""What a close-up is worth beside the whole diagram, which stays in place from slide to slide."""
+OVERVIEW = BODY._replace(top=88)
+WHOLE = OVERVIEW.width / COMFORTABLE, OVERVIEW.height / COMFORTABLE
 ROOMS = (
-    *(BODY._replace(right=BODY.left + share * BODY.width) for share in (0.62, 0.53, 0.42)),
+    *(BODY._replace(right=BODY.left + share * BODY.width) for share in (0.66, 0.6, 0.53, 0.42)),
     *(BODY._replace(bottom=BODY.top + share * BODY.height) for share in (0.6, 0.45)),
 )
 """Where a diagram may stand: beside the work, or above it. The first is preferred."""
@@ -66,21 +70,22 @@ class Deck:
         self.shown, self.document = shown, lesson(shown)
         refuse_more_steps(shown, self.document, SLIDE_STEPS, "slides or an animation hold")
         updates = [] if shown.options.style == "symbols" else shown.shown_updates
-        self.diagrams = {update: diagram(shown, update) for update in updates}
+        self.diagrams = {update: diagram(shown, update, room=WHOLE) for update in updates}
         sections = enumerate(self.document.sections)
         self.slides = [slide for s, section in sections for slide in self._slides(s, section)]
 
     def _slides(self, s: int, section: Section) -> Iterator[Slide]:
         drawing = self.diagrams.get(section.update)
-        start = {"forward": "setup", "update": "backward"}.get(section.phase, section.phase)
         for c, card in enumerate(section.cards):
-            layouts = list(_layouts(drawing.picture(card.step or start))) if drawing else []
-            layout, size, pages = _best(card, layouts or [Layout(BODY._replace(left=80))])
+            moment = reached(card.step, section.phase)
+            layouts = list(_layouts(drawing.picture(moment))) if drawing else []
+            layout, size, pages = _best(
+                card, layouts or [Layout(BODY._replace(left=80))], drawing.box if drawing else None
+            )
             for k, rows in enumerate(pages):
-                moment = card.step or start
                 yield Slide(section, card, (s, c), moment, layout, size, rows, k, len(pages))
         if drawing and section.phase in CAPTIONS and section.phase != "setup":
-            whole = Layout(BODY, _centred(drawing.box, BODY._replace(top=88)), drawing.box)
+            whole = Layout(BODY, _centred(drawing.box, OVERVIEW), drawing.box)
             card = Card((CAPTIONS[section.phase].removesuffix("."),), (), ())
             yield Slide(section, card, (s, len(section.cards)), section.phase, whole)
 
@@ -141,34 +146,40 @@ def slides(shown: Presentation) -> bytes:
 
 
 def _layouts(picture: Picture) -> Iterator[Layout]:
-    """None at all for a large diagram in which nothing is happening."""
-    whole = picture.box
-    small = any(_scale(whole, room) >= SMALLEST for room in ROOMS)
-    about = whole if small else close_up.active(picture)
-    for room in ROOMS if about else ():
-        assert about
-        scale = min(_scale(about, room), LARGEST if small else CLOSE_UP)
-        window = close_up.window(whole, about, room.width / scale, room.height / scale)
-        figure = _centred(whole if small else window, room)
-        if room.right < BODY.right:
-            figure = figure.moved(BODY.left - figure.left, 0)
-            work = BODY._replace(left=figure.right + GUTTER)
-        else:
-            figure = figure.moved(0, BODY.top - figure.top)
-            work = BODY._replace(top=figure.bottom + GUTTER)
-        yield Layout(work, figure, whole if small else window)
+    """The whole where that can be read, and close-ups of whatever is happening."""
+    whole, about = picture.box, close_up.active(picture)
+    for room in ROOMS:
+        if _scale(whole, room) >= SMALLEST:
+            yield _beside(room, whole)
+    for room in ROOMS:
+        if about and _scale(whole, room) < SMALLEST:
+            scale = min(_scale(about, room), CLOSE_UP)
+            yield _beside(
+                room, close_up.window(whole, about, room.width / scale, room.height / scale)
+            )
 
 
-def _best(card: Card, layouts: Sequence[Layout]) -> tuple[Layout, int, list[list[Row]]]:
+def _beside(room: Box, window: Box) -> Layout:
+    """The work takes what the diagram leaves."""
+    figure = _centred(window, room)
+    if room.right < BODY.right:
+        figure = figure.moved(BODY.left - figure.left, 0)
+        return Layout(BODY._replace(left=figure.right + GUTTER), figure, window)
+    figure = figure.moved(0, BODY.top - figure.top)
+    return Layout(BODY._replace(top=figure.bottom + GUTTER), figure, window)
+
+
+def _best(
+    card: Card, layouts: Sequence[Layout], whole: Box | None
+) -> tuple[Layout, int, list[list[Row]]]:
     """The layout in which the diagram and the work are easiest to read together."""
-    scored = []
+    scored: list[tuple[float, tuple[Layout, int, list[list[Row]]]]] = []
     for k, layout in enumerate(layouts):
-        fit = fitted(card.blocks, layout.work.width, layout.work.height)
         scale = layout.figure.width / layout.window.width if layout.figure and layout.window else 1
-        score = min(scale / COMFORTABLE, 1) * fit.ease * (1 - 0.03 * k)
-        scored.append((score, (layout, fit.size, fit.pages)))
-        if score == 1:
-            break
+        worth = min(scale / COMFORTABLE, 1) * (1 if layout.window == whole else PART) * 0.98**k
+        if all(worth > score for score, _ in scored):
+            fit = fitted(card.blocks, layout.work.width, layout.work.height)
+            scored.append((worth * fit.ease, (layout, fit.size, fit.pages)))
     return max(scored, key=lambda pair: pair[0])[1]
 
 

@@ -6,10 +6,10 @@ from typing import Protocol
 from chalkgrad.calculus.expressions import Entry, Quantity
 from chalkgrad.errors import InputError, counted
 from chalkgrad.figures import legend
-from chalkgrad.figures.drawing import Group, Item, Label, Point
+from chalkgrad.figures.drawing import Group, Item, Label, Point, Size
 from chalkgrad.figures.network import NetworkLayout
 from chalkgrad.figures.numbers import SIZE, Numbers
-from chalkgrad.figures.scene import Diagram
+from chalkgrad.figures.scene import MARGIN, Diagram
 from chalkgrad.figures.timeline import during
 from chalkgrad.problem.solution import Solution, Worked
 from chalkgrad.typeset.chains import Writer
@@ -38,6 +38,7 @@ def diagram(
     figure: str | None = None,
     marked: Iterable[Entry | Quantity] = (),
     focus: Entry | None = None,
+    room: Size | None = None,
 ) -> Diagram:
     """Lay out one update.
 
@@ -46,6 +47,7 @@ def diagram(
         figure: One of `DIAGRAMS`. Layers have a network, and equations a graph.
         marked: What to ring. A marked entry is never left out, and chooses the sample.
         focus: An entry that does the same without a ring. By default, the presentation's.
+        room: The largest picture that can be read whole where it is to be shown.
     """
     problem, worked = shown.solution.problem, shown.solution.updates[update]
     numbers = Numbers(shown.writer(update), marked, focus or shown.focus)
@@ -55,7 +57,9 @@ def diagram(
     if figure == "graph" or (not figure and not problem.network):
         from chalkgrad.figures.graph import graph
 
-        items, title = graph(numbers), "The computation graph"
+        drawn = graph(numbers, room and (room[0] - 2 * MARGIN, room[1] - 2 * MARGIN - legend.LINE))
+        items, title = list(drawn.picture.items), "The computation graph"
+        key += [legend.continued_key()] * (drawn.rows > 1)
     elif not problem.network:
         raise problem.error("equations have no neurons to draw. Choose the figure graph.")
     else:
@@ -71,7 +75,7 @@ def diagram(
         notes += _about_sample(worked, sample, problem.schedule.count)
         if any(weights.dense for weights in layout.weights):
             notes.append("Where edges are many, only those into one neuron are labelled.")
-    key += legend.share_key(numbers)
+    key += legend.share_key(items)
     items.append(legend.flowed(key, Group(items).box.grown(10)))
     if notes:
         items.append(legend.flowed(list(map(legend.keyed, notes)), Group(items).box))

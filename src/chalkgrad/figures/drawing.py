@@ -4,15 +4,18 @@ A colour is a name in `palette.LIGHT`, which a page's CSS can override, or else 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from chalkgrad.figures.fonts import EM
 from chalkgrad.figures.lettering import CAP_HEIGHT, Content, line_of
 
+T = TypeVar("T")
 Point = tuple[float, float]
+Size = tuple[float, float]
+"""A width and a height."""
 Anchor = Literal["start", "middle", "end"]
 
 
@@ -185,6 +188,20 @@ def leaves(items: Iterable[Item], shift: Point = (0, 0)) -> Iterator[tuple[Item,
 
 def width_of(content: Content, size: float) -> float:
     return line_of(content).width * size / EM
+
+
+def in_lines(things: Iterable[T], width: Callable[[T], float], room: float) -> list[list[T]]:
+    """As words are set: each line takes as many as it has room for, and at least one."""
+    lines: list[list[T]] = []
+    for thing in things:
+        if not lines or sum(map(width, [*lines[-1], thing])) > room:
+            lines.append([])
+        lines[-1].append(thing)
+    return lines
+
+
+def between(a: Point, b: Point, t: float) -> Point:
+    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1])
 
 
 def arrowhead(tip: Point, behind: Point, colour: str, length: float = 10) -> Path:

@@ -6,19 +6,25 @@ So no wire is longer than a row, and the work grows no faster than the graph.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, groupby
+from typing import NamedTuple
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.expressions import Quantity, walk
 from chalkgrad.figures import limits
-from chalkgrad.figures.drawing import Group, Item, Path, Point, Style
+from chalkgrad.figures.drawing import Group, Item, Path, Point, Size, Style
 from chalkgrad.figures.layering import Cell, arrange
 from chalkgrad.figures.nodes import RADIUS, Node, Nodes
 from chalkgrad.figures.numbers import Numbers
 from chalkgrad.figures.wires import WIRE, flows, smooth
 
 GAP, ROW_GAP = 26, 26
+SHARE_ENTRIES = 4
+WORTH_A_LOSS, NEARLY_FITS = 1.15, 0.75
+"""A second row, or fewer shares, must make a graph so much larger in its room."""
+MOST_CUTS = 20
+"""In a graph of up to so many columns, every place for the cut is tried."""
 
 
 @dataclass(eq=False)
@@ -28,13 +34,39 @@ class Station(Cell):
     x: float = 0
 
 
-def graph(numbers: Numbers) -> list[Item]:
-    shape = Structure(numbers)
+class Graph(NamedTuple):
+    picture: Group
+    rows: int
+
+    def scale(self, room: Size) -> float:
+        box = self.picture.box
+        return min(room[0] / box.width, room[1] / box.height)
+
+
+def graph(numbers: Numbers, room: Size | None = None) -> Graph:
+    """To suit a `room`, it may take another row, or take vectors' shares off its branches."""
+    full = _laid_out(Structure(Nodes(numbers, SHARE_ENTRIES)), room)
+    if not room or full.scale(room) >= NEARLY_FITS or full.rows > 2:
+        return full
+    plain = _laid_out(Structure(Nodes(numbers, 1)), room)
+    return plain if plain.scale(room) > WORTH_A_LOSS * full.scale(room) else full
+
+
+def _laid_out(shape: "Structure", room: Size | None) -> Graph:
+    columns = shape.columns()
+    usual = _stacked(shape, shape.rows(columns))
+    if not room or usual.scale(room) >= 1 or usual.rows > 2 or len(columns) > MOST_CUTS:
+        return usual
+    cuts = ([[*chain(*columns[:k])], [*chain(*columns[k:])]] for k in range(2, len(columns) - 1))
+    best = max([usual, *(_stacked(shape, cut) for cut in cuts)], key=lambda g: g.scale(room))
+    worth_it = best.scale(room) > max(WORTH_A_LOSS * usual.scale(room), NEARLY_FITS)
+    return best if worth_it or usual.rows > 1 else usual
+
+
+def _stacked(shape: "Structure", cut: list[list[Quantity]]) -> Graph:
     items: list[Item] = []
     y, drawn = 0.0, set[Quantity]()
-    rows = [
-        Row(shape, operations, drawn, k == 0).picture for k, operations in enumerate(shape.rows())
-    ]
+    rows = [Row(shape, operations, drawn, k == 0).picture for k, operations in enumerate(cut)]
     width = max(row.box.right for row in rows)
     for row in rows:
         if items:
@@ -42,7 +74,7 @@ def graph(numbers: Numbers) -> list[Item]:
             items.append(Path(rule, Style(None, "faint")))
         items.append(Group([row], shift=(0, y - row.box.top)))
         y += row.box.height + ROW_GAP
-    return items
+    return Graph(Group(items), len(rows))
 
 
 def _operands(step: Step) -> list[Quantity]:
@@ -53,8 +85,9 @@ def _operands(step: Step) -> list[Quantity]:
 class Structure:
     """What feeds what, and the backward steps that run along each wire."""
 
-    def __init__(self, numbers: Numbers) -> None:
-        self.numbers, self.nodes, same = numbers, Nodes(numbers), numbers.view.same_as
+    def __init__(self, nodes: Nodes) -> None:
+        numbers, same = nodes.numbers, nodes.numbers.view.same_as
+        self.numbers, self.nodes = numbers, nodes
         self.steps = {
             same(step.target): step
             for step in numbers.derivation.phase("forward")
@@ -100,22 +133,23 @@ class Structure:
             rank[q] = min((rank[user] - 1 for user in self.users.get(q, ())), default=rank[q])
         return rank
 
-    def rows(self) -> Iterator[list[Quantity]]:
+    def columns(self) -> list[list[Quantity]]:
+        """The operations, from left to right."""
+        ranked = sorted(self.rank, key=self.rank.__getitem__)
+        return [list(column) for _, column in groupby(ranked, self.rank.__getitem__)]
+
+    def rows(self, columns: list[list[Quantity]]) -> list[list[Quantity]]:
         """The operations, cut into rows of about equal width."""
-        columns: dict[int, list[Quantity]] = defaultdict(list)
-        for q in sorted(self.rank, key=self.rank.__getitem__):
-            columns[self.rank[q]].append(q)
-        widths = {
-            rank: max(self.pictures[q].picture.box.right for q in column) + 2 * GAP
-            for rank, column in columns.items()
-        }
-        total, passed = sum(widths.values()), 0.0
+        widths = [
+            max(self.pictures[q].picture.box.right for q in column) + 2 * GAP for column in columns
+        ]
+        total, passed = sum(widths), 0.0
         each = total / math.ceil(total / limits.GRAPH_WIDTH)
         rows: dict[int, list[Quantity]] = defaultdict(list)
-        for rank, column in columns.items():
-            rows[int((passed + widths[rank] / 2) / each)] += column
-            passed += widths[rank]
-        yield from rows.values()
+        for column, width in zip(columns, widths, strict=True):
+            rows[int((passed + width / 2) / each)] += column
+            passed += width
+        return list(rows.values())
 
 
 class Row:

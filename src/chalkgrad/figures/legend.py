@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style
+from chalkgrad.figures.drawing import Box, Circle, Group, Item, Label, Path, Rect, Style, in_lines
 from chalkgrad.figures.lettering import Content
-from chalkgrad.figures.neurons import BODY, no_entry
-from chalkgrad.figures.numbers import SHARE, Numbers, tag
+from chalkgrad.figures.neurons import no_entry
+from chalkgrad.figures.numbers import BODY, CONTINUED, SHARE, Numbers, tag
 from chalkgrad.figures.timeline import Part, When
 
 SIZE, LINE, GAP = 14, 22, 20
@@ -39,10 +39,22 @@ def scaling(numbers: Numbers) -> Iterator[Content]:
         )
 
 
-def share_key(numbers: Numbers) -> Iterator[Group]:
-    if numbers.shares_seen:
-        when = tuple(sorted(numbers.shares_seen))
+def share_key(items: Sequence[Item]) -> Iterator[Group]:
+    """For as long as one is drawn."""
+
+    def runs(items: Sequence[Item], when: When) -> Iterator[tuple[int, int]]:
+        for item in items:
+            if isinstance(item, Group):
+                yield from runs(item.items, (isinstance(item, Part) and item.when) or when)
+            elif isinstance(item, Path) and item.style is SHARE:
+                yield from when
+
+    if when := tuple(sorted({*runs(items, ())})):
         yield keyed("one path’s share of a gradient", tag(_SWATCH, SHARE), when=when)
+
+
+def continued_key() -> Group:
+    return keyed("from a row above", Circle(12, 0, 8, CONTINUED))
 
 
 def network_key(dead_from: int | None, last: int, batch: bool) -> Iterator[Group]:
@@ -55,12 +67,7 @@ def network_key(dead_from: int | None, last: int, batch: bool) -> Iterator[Group
 
 def flowed(entries: Sequence[Group], under: Box) -> Group:
     """In centred lines under a box, and no wider than it where they can be."""
-    lines: list[list[Group]] = [[]]
-    for entry in entries:
-        width = sum(other.box.right + GAP for other in lines[-1]) + entry.box.right
-        if lines[-1] and width > under.width:
-            lines.append([])
-        lines[-1].append(entry)
+    lines = in_lines(entries, lambda entry: entry.box.right + GAP, under.width + GAP)
     items: list[Item] = []
     for row, line in enumerate(lines, 1):
         x = under.centre[0] - (sum(entry.box.right + GAP for entry in line) - GAP) / 2

@@ -5,15 +5,8 @@ from itertools import pairwise
 
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Rect
-from chalkgrad.figures.neurons import (
-    BODY,
-    RADIUS,
-    SYMBOL_SIZE,
-    VALUE_SIZE,
-    Column,
-    Neurons,
-)
-from chalkgrad.figures.numbers import HEIGHT, PILL, SIZE, Numbers, shown_places
+from chalkgrad.figures.neurons import RADIUS, SYMBOL_SIZE, VALUE_SIZE, Column, Neurons
+from chalkgrad.figures.numbers import BODY, HEIGHT, PILL, SIZE, Numbers, shown_places
 from chalkgrad.figures.weights import Weights
 from chalkgrad.figures.wires import WIRE, flows, smooth
 from chalkgrad.problem.network import Network

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
+from chalkgrad.calculus.activations import Activation
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.errors import counted
 from chalkgrad.figures.drawing import Box, Circle, Group, Item, Label, Path, Point, Rect, Style
-from chalkgrad.figures.numbers import HEIGHT, SIZE, Numbers
+from chalkgrad.figures.numbers import BODY, HEIGHT, SIZE, Numbers
 from chalkgrad.figures.timeline import Index, during
 from chalkgrad.problem.network import Layer
 
 RADIUS, VALUE_SIZE, SYMBOL_SIZE = 21, 16, 17
-BODY = Style("value-tint", "value", 1.4)
+LONGEST_FORMULA = 20
 DOTS = 46
 """The height that stands for the neurons left out."""
 
@@ -66,12 +67,8 @@ class Neurons:
     """Draws the neurons of one sample. With `roomy`, a bias has its gradient above it."""
 
     def __init__(self, numbers: Numbers, sample: int, roomy: bool) -> None:
-        self.numbers, self.timeline, self.sample, self.roomy = (
-            numbers,
-            numbers.timeline,
-            sample,
-            roomy,
-        )
+        self.numbers, self.timeline = numbers, numbers.timeline
+        self.sample, self.roomy = sample, roomy
 
     def column(
         self, values: tuple[Quantity, ...], places: list[int | None], layer: Layer | None, name: str
@@ -90,10 +87,7 @@ class Neurons:
         blocks = {k: self._neuron(values, k, cell, layer, dead.get(k)) for k in shown}
         details = [counted(values[0].shape[1], "neuron" if layer else "value")] * (None in places)
         if layer:
-            f = layer.activation
-            details.append(
-                f.label if f.label[0].isupper() else "formula f" if f.label == "f" else f.name
-            )
+            details.append(_called(layer.activation))
         lines = [Label(name, 0, 0, 15, "ink"), Label(" · ".join(details), 0, 19, 14, "muted")]
         heading = Group(lines if details else lines[:1])
         return Column(values, places, layer, cell * len(values) / 2, blocks, heading, dead, [])
@@ -159,6 +153,13 @@ class Neurons:
             last = max((moment for _, moment in used), default=timeline.known(local))
             return during(((timeline.known(local), last),), line)
         return during(((dead, timeline.last),), line, *no_entry(0, RADIUS + 5 + HEIGHT / 2))
+
+
+def _called(f: Activation) -> str:
+    """By its label, if that is a name such as ReLU. A formula's name is what was typed."""
+    if f.label[0].isupper():
+        return f.label
+    return f.name if len(f.name) <= LONGEST_FORMULA else f"formula {f.label}"
 
 
 def no_entry(x: float, y: float) -> list[Item]:

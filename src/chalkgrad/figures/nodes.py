@@ -9,8 +9,9 @@ from chalkgrad.calculus.expressions import Call, Quantity, is_op
 from chalkgrad.figures import limits
 from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Rect, Style, width_of
 from chalkgrad.figures.lettering import Content
-from chalkgrad.figures.neurons import BODY
 from chalkgrad.figures.numbers import (
+    BODY,
+    CONTINUED,
     HEIGHT,
     SIZE,
     TIP,
@@ -39,7 +40,9 @@ class Node:
 
 
 class Nodes:
-    def __init__(self, numbers: Numbers) -> None:
+    def __init__(self, numbers: Numbers, share_entries: int) -> None:
+        """A share of a gradient with up to `share_entries` entries stays on its branch."""
+        self._share_entries = share_entries
         self.numbers, self.timeline, self.symbols = numbers, numbers.timeline, numbers.symbols
         self._asked: dict[Quantity, list[Index]] = defaultdict(list)
         for entry in numbers.asked:
@@ -58,21 +61,20 @@ class Nodes:
 
     def continued(self, q: Quantity) -> Node:
         """A quantity from an earlier row of the graph."""
-        shape = self._shape([self.symbols.of(q)], Style("paper", "muted", 1.2, (4, 3)), RADIUS)
+        shape = self._shape([self.symbols.of(q)], CONTINUED, RADIUS)
         return Node(shape, shape.box.right)
 
     def share(self, q: Quantity) -> Node:
         """The part of a gradient that comes back along one branch."""
         width, _ = self._size(q)
-        self.numbers.shares_seen.update(self.timeline.since(q))
         return Node(
             Group(during(self.timeline.since(q), self._tagged(q, (width + TIP) / 2 + 1))), 0
         )
 
     def has_own_place(self, share: Quantity) -> bool:
         """A small share stays on its branch. Any other passes through the gradient's place."""
-        entries = share.shape[0] * share.shape[1]
-        return entries == 1 or (entries <= 4 and share.base.kind != "parameter")
+        most = 1 if share.base.kind == "parameter" else self._share_entries
+        return share.shape[0] * share.shape[1] <= most
 
     def _shape(self, lines: Sequence[Content], style: Style, radius: float) -> Group:
         width, reach = _widest(lines), (len(lines) - 1) * LINE / 2
@@ -111,7 +113,10 @@ class Nodes:
             Group([value], shift=(middle - value.box.centre[0], -CLEAR - value.box.bottom))
         )
         if under:
-            items.append(Group(under, shift=(middle - Group(under).box.centre[0], 0)))
+            # A parameter's gradient stands under its old value, not under the arrow.
+            box = Group(under).box
+            x = body + 7 - box.left if q.kind == "parameter" else middle - box.centre[0]
+            items.append(Group(under, shift=(x, 0)))
         return Node(Group(items), body, items[0].box.bottom)
 
     def _value(self, q: Quantity, named: bool) -> Group:
@@ -154,7 +159,6 @@ class Nodes:
                 caption = self.symbols.of(part) if local else ("via ", self.symbols.of(part.via))
                 label = Label(caption, 0, tagged.box.bottom + 11, SIZE - 1, "muted")
                 done = timeline.known(part)
-                self.numbers.shares_seen.update([] if local else [(done, done)])
                 items += during(((done, done + local),), tagged, label)
         tagged = self._tagged(gradient, 0)
         items += empty_tag(tagged.box)

@@ -5,7 +5,7 @@ points backwards, and a new value after an arrow.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -26,6 +26,8 @@ EMPTY_TAG = 46
 """The width of every tag on a worksheet, so that none gives its number away."""
 TAG, PILL = Style("gradient-tint", "gradient", 0.8), Style("paper", "line", 0.8)
 SHARE = Style("paper", "gradient", 0.8, (3, 2))
+BODY = Style("value-tint", "value", 1.4)
+CONTINUED = Style("paper", "muted", 1.2, (4, 3))
 HALO = Style(css_class="cg-halo")
 """An unpainted place behind a number, which a page fills to light the number."""
 WINDOWED = ("conv", "maxpool", "avgpool")
@@ -77,25 +79,36 @@ class Numbers:
             for x in marked
         ]
         self.shares: dict[Quantity, list[Quantity]] = defaultdict(list)
-        self.shares_seen: set[tuple[int, int]] = set()
-        """The runs of moments in which a share has been drawn."""
         self.locals: dict[Quantity, list[Quantity]] = defaultdict(list)
         for step in filter(self.view.shows, self.derivation.steps):
             if (q := step.target).kind in ("share", "local"):
                 found = self.shares if q.kind == "share" else self.locals
                 found[self.view.same_as(q.base)].append(q)
-        self._windows = {
-            step: {*self.sources(step, (0, 0))}
-            for step in self.derivation.phase("forward")
-            if step.rule in WINDOWED
-        }
+        self._alone = dict(self._entries_alone(focus))
+        """The steps that light one entry of their result, and only what makes it."""
+        self._reads = {step: {*self.sources(step, at)} for step, at in self._alone.items()}
         self.asked = [Entry(q, index) for q, index in self.marked if index]
         """The entries that are drawn however large their quantity is."""
         if focus:
             self.asked.append(focus)
-        for step in self._windows:
-            index = focus.index if focus and focus.quantity == step.target else (0, 0)
-            self.asked += entries_read(writer.arithmetic(step, index))
+        for step, index in self._alone.items():
+            if step.rule in WINDOWED:
+                self.asked += entries_read(writer.arithmetic(step, index))
+
+    def _entries_alone(self, focus: Entry | None) -> Iterator[tuple[Step, Index]]:
+        for step in self.derivation.steps:
+            if (
+                focus
+                and step.target.base == focus.quantity
+                and step.target.shape == focus.quantity.shape
+            ):
+                yield step, focus.index
+            elif step.rule in WINDOWED:
+                yield step, (0, 0)
+
+    def working_on(self, index: Index, steps: Iterable[Step], q: Quantity) -> list[Step]:
+        """Without those that work on another entry of `q` alone."""
+        return [s for s in steps if s.target.base != q or self._alone.get(s, index) == index]
 
     def key(self, q: Quantity, index: Index) -> Key:
         return self.view.same_as(q).name, index
@@ -142,9 +155,9 @@ class Numbers:
         readers = [
             step
             for step in timeline.readers[q]
-            if step.rule != unread and key in self._windows.get(step, (key,))
+            if step.rule != unread and key in self._reads.get(step, (key,))
         ]
-        writers = [s for s in timeline.writers[q] if s not in self._windows or index == (0, 0)]
+        writers = [s for s in timeline.writers[q] if self._alone.get(s, index) == index]
         items: list[Item] = []
         if timeline.readers[q]:
             lit = [outline(Style("highlight", border, 0.8))]
@@ -187,7 +200,6 @@ class Numbers:
         items = empty_tag(Box.at(*box.centre, EMPTY_TAG, box.height))
         for share in self.shares[q]:
             when = timeline.finishing(timeline.writers[share])
-            self.shares_seen.update(when)
             items += during(when, *self.tagged(share, index, box))
         when = ((timeline.known(gradient), timeline.last if last is None else last),)
         return items + during(when, *self.tagged(gradient, index, box))

@@ -14,6 +14,11 @@ At = Step | str | None
 MARGIN = 16
 
 
+def reached(step: Step | None, phase: str) -> At:
+    """What a diagram shows beside a card, which may open its phase and work out no step."""
+    return step or {"forward": "setup", "update": "backward", "plots": "result"}.get(phase, phase)
+
+
 class Diagram:
     def __init__(self, numbers: Numbers, items: Sequence[Item], title: str) -> None:
         self._numbers, self._items, self.title = numbers, items, title

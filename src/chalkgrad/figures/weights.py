@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import product
 
 from chalkgrad.figures import limits
-from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Style
+from chalkgrad.figures.drawing import Box, Group, Item, Label, Path, Point, Style, between
 from chalkgrad.figures.neurons import RADIUS, Column
 from chalkgrad.figures.numbers import HEIGHT, Numbers, entry_attributes
 from chalkgrad.figures.timeline import during
-from chalkgrad.figures.wires import between, crosses, flows, smooth, towards
+from chalkgrad.figures.wires import crosses, flows, smooth, towards
 
 Edge = tuple[int, int]
 """From an input, to a neuron."""
@@ -43,7 +43,7 @@ class Weights:
     def height(self) -> float:
         """The room that it needs for each neuron."""
         if self.few:
-            return 190 if self.crossed else 0
+            return 220 if self.crossed else 0
         height = self.row * len(self.source.places)
         return height / 2 + 40 if self.dense else height + 22
 
@@ -57,9 +57,9 @@ class Weights:
         labels = {edge: self._label(edge) for edge in self.edges}
         least = max(
             round(max(label.box.width for label in labels.values())) + 44,
-            210 if self.crossed else 130,
+            190 if self.crossed else 130,
         )
-        gaps = range(least, least + 240, 20)
+        gaps = range(least, least + 260, 10)
         tries = (
             (_NEARER_TARGET, _NEARER_TARGET + _NEARER_SOURCE) if self.crossed else (_NEARER_SOURCE,)
         )
@@ -127,7 +127,9 @@ class Weights:
             style = Style(None, "line", width, (6, 4) if w < 0 else ())
             wire = Path(route, style, curved=len(route) > 2)
             resting.append(Group([wire], {"class": "cg-edge", **entry_attributes(key)}))
-            back = [] if j in self.target.dead else backward
+            back = (
+                [] if j in self.target.dead else numbers.working_on(key[1], backward, self.layer.W)
+            )
             thin = not self._is_labelled(j)
             lit += flows(wire, timeline.active(forward), timeline.active(back), key, thin)
         return resting, lit

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from chalkgrad.figures.drawing import Box, Item, Path, Point, Style, arrowhead
+from chalkgrad.figures.drawing import Box, Item, Path, Point, Style, arrowhead, between
 from chalkgrad.figures.timeline import Key, Part, When
 
 WIRE = Style(None, "line", 1.4)
@@ -18,10 +18,6 @@ def smooth(points: Sequence[Point]) -> list[Point]:
             x0, curve = curve[-4][0], curve[:-3]
         curve += [((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1), (x1, y1)]
     return curve
-
-
-def between(a: Point, b: Point, t: float) -> Point:
-    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1])
 
 
 def towards(start: Point, goal: Point, distance: float) -> Point:

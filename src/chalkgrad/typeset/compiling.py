@@ -1,5 +1,9 @@
-"""Typst source or an SVG picture, as PDF or PNG. Only Typst's own fonts are used."""
+"""Typst source or an SVG picture, as PDF or PNG.
 
+Typst's own fonts look the same everywhere. The machine's are added only for other scripts.
+"""
+
+import re
 import threading
 from functools import cache
 from typing import Any
@@ -7,6 +11,10 @@ from typing import Any
 from chalkgrad.typeset.typst import quoted
 
 SVG_UNITS_PER_INCH = 96
+_OTHER_SCRIPTS = re.compile(
+    "[\u0530-\u058f\u0600-\u1cff\u2e80-\ud7ff\uf900-\ufaff\ufb50-\uffef\U0001f000-\U0003ffff]"
+)
+"""Letters that are not Latin, Greek, Cyrillic, Hebrew or mathematical; and emoji."""
 _thread = threading.local()
 """A compiler is worth keeping, but only one thread can use it."""
 
@@ -46,13 +54,14 @@ def _alone(svg: str) -> str:
 def _compiled(source: str, **options: Any) -> Any:
     import typst
 
-    if not hasattr(_thread, "compiler"):
-        _thread.compiler = typst.Compiler(font_paths=_fonts(), ignore_system_fonts=True)
-    return _thread.compiler.compile(source.encode(), **options)
+    compilers, system = vars(_thread), bool(_OTHER_SCRIPTS.search(source))
+    if (name := "system" if system else "own") not in compilers:
+        compilers[name] = typst.Compiler(font_paths=_fonts(system), ignore_system_fonts=not system)
+    return compilers[name].compile(source.encode(), **options)
 
 
 @cache
-def _fonts() -> Any:
+def _fonts(system: bool) -> Any:
     import typst
 
-    return typst.Fonts(include_system_fonts=False)
+    return typst.Fonts(include_system_fonts=system)

@@ -4,15 +4,34 @@ import { all, visible } from "./dom.js";
 
 const UNDER_WAY_MS = 650;
 const NEARLY_FITS = 1.2;
+const PAN_MARGIN = 70;
 
-/** Scrolls a picture that is larger than its holder to what the step works out. */
+/** Scrolls a picture that is larger than its holder to the step: to its result, if not all fits. */
 function pan(holder, smoothly) {
-  const boxes = all(holder, ".cg-written, .cg-flow").filter(visible).map((node) => node.getBoundingClientRect());
-  if (!boxes.length) return;
+  const boxesOf = (selector) => all(holder, selector).filter(visible).map((node) => node.getBoundingClientRect());
+  const [results, others] = [".cg-written", ".cg-read, .cg-flow"].map(boxesOf);
+  if (!results.length && !others.length) return;
   const view = holder.getBoundingClientRect();
-  const offCentre = (low, high) =>
-    (Math.min(...boxes.map((box) => box[low])) + Math.max(...boxes.map((box) => box[high])) - view[low] - view[high]) / 2;
-  holder.scrollBy({ left: offCentre("left", "right"), top: offCentre("top", "bottom"), behavior: smoothly ? "smooth" : "instant" });
+
+  function distance(low, high) {
+    const overhangs = (boxes) => [
+      Math.min(...boxes.map((box) => box[low])) - PAN_MARGIN - view[low],
+      Math.max(...boxes.map((box) => box[high])) + PAN_MARGIN - view[high],
+    ];
+    const [before, after] = overhangs([...results, ...others]);
+    const [most, least] = overhangs(results);
+    return least > most ? (least + most) / 2 : Math.min(Math.max((before + after) / 2, least), most);
+  }
+
+  holder.scrollBy({ left: distance("left", "right"), top: distance("top", "bottom"), behavior: smoothly ? "smooth" : "instant" });
+}
+
+/** A dot that runs along a lit edge. The edge keeps its own dashes, which mean a negative weight. */
+function addBead(edge) {
+  const bead = edge.cloneNode();
+  bead.classList.add("bead");
+  bead.setAttribute("pathLength", 100);
+  edge.after(bead);
 }
 
 /** `zoom` is the button that chooses between the whole picture and a size that can be read. */
@@ -55,6 +74,7 @@ export function board(holder, zoom) {
       const copy = document.importNode(svg, true);
       for (const side of ["width", "height"]) copy.style.setProperty(`--${side}`, `${svg.getAttribute(side)}px`);
       if (copy.querySelector(".cg-number")) copy.setAttribute("role", "group");
+      all(copy, ".cg-flow > path:first-child:not([opacity])").forEach(addBead);
       holder.replaceChildren(copy);
       const rangesOf = (node) => node.dataset.at.split(" ").map((range) => range.split("-").map(Number));
       timed = all(copy, "[data-at]").map((node) => [node, rangesOf(node)]);

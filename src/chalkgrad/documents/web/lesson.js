@@ -1,7 +1,7 @@
 // The lesson as a component. All of its state lives inside one call of `mount`.
 
 import { board } from "./board.js";
-import { all, offer } from "./dom.js";
+import { all, fit, offer } from "./dom.js";
 import { listPaths } from "./paths.js";
 import { NUMBER, focusNeighbour, inspect, keyOf, light, lightLinks, makeReachable } from "./pointing.js";
 import { timeline } from "./timeline.js";
@@ -36,6 +36,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   let pinned = null;
   let player = 0;
   let started = false;
+  let width = innerWidth;
 
   const updateOf = (step) => step.closest("section").dataset.update;
   const update = () => data.updates[updateOf(current)];
@@ -98,6 +99,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
     showControls();
     drawPicture(flowing);
     if (weight) listPaths(panel, update().weights[weight], update().factors, lightPath);
+    if (!everything) fit(part(".steps"));
     if (moved && !everything) part(".steps").scrollTop = 0;
     makeReachable(all(current, ".chain"), knownIn(current).entries);
     if (started) onChange(state());
@@ -257,6 +259,11 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   const listen = (target, type, listener) => target.addEventListener(type, listener, { signal: listening.signal });
   listen(keys, "keydown", onKey);
   listen(lesson, "click", onClick);
+  listen(window, "resize", () => {
+    // A phone's height changes whenever its address bar slides away.
+    if (width !== innerWidth) go(current, { traced: weight });
+    width = innerWidth;
+  });
   listen(lesson, "change", ({ target }) => choices[target.dataset.choose]?.(target.value));
   listen(lesson, "pointermove", ({ target }) => {
     const step = everything && !weight && !player && target.closest(".step");
@@ -273,6 +280,7 @@ export function mount(root, start = {}, { keys = root, onChange = () => {} } = {
   lesson.classList.add("live");
   show(start);
   started = true;
+  document.fonts.ready.then(() => fit(part(".steps")));
   return {
     state,
     show,

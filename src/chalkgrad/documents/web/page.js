@@ -1,6 +1,7 @@
 // The lesson as a page of its own, whose address names the step: #step-dL/dW1&style=scalar
 
 import { mount } from "./lesson.js";
+import { unpack } from "./packing.js";
 
 function fromAddress() {
   const asked = new URLSearchParams(location.hash.replace(/^#step-/, "step="));
@@ -18,6 +19,9 @@ function toAddress({ step, style, sample, weight, all: everything }) {
   parts.push(weight && `weight=${weight}`, everything && "all");
   history.replaceState(null, "", encodeURI(parts.filter(Boolean).join("&")));
 }
+
+const packed = document.querySelector("script[data-packed]");
+if (packed) await unpack(packed);
 
 const inNotebook = location.protocol === "about:";
 document.documentElement.classList.toggle("in-notebook", inNotebook);

@@ -17,12 +17,14 @@ from chalkgrad.figures.drawing import (
     Rect,
     Style,
     arrowhead,
+    between,
+    in_lines,
     width_of,
 )
 from chalkgrad.figures.lettering import Content, spoken
-from chalkgrad.figures.plot_data import Arrow, Bars, Contours, Curve, Dots, Mark, Panel, Plot, Span
-from chalkgrad.figures.plot_geometry import between, clipped, outlines
-from chalkgrad.figures.plot_scales import share, ticks, written
+from chalkgrad.figures.plots.data import Arrow, Bars, Contours, Curve, Dots, Mark, Panel, Plot, Span
+from chalkgrad.figures.plots.geometry import clipped, outlines
+from chalkgrad.figures.plots.scales import share, ticks, written
 
 WIDTH, MARGIN = 640, 14
 TEXT, SMALL = 16, 14
@@ -47,7 +49,7 @@ def drawn(plot: Plot, titled: bool = True) -> Picture:
         ]
         items += [item for canvas in canvases for item in canvas.items()]
         top = canvases[0].frame.bottom + BELOW + 8
-    for line in _legend_lines(plot.legend):
+    for line in in_lines(plot.legend, _legend_width, WIDTH):
         x = (WIDTH - sum(map(_legend_width, line)) + 22) / 2
         for mark in line:
             label = Label(mark.label, x + 32, top + 10, TEXT - 1, anchor="start")
@@ -66,15 +68,6 @@ def _within(label: Label, room: float) -> Label:
 
 def _legend_width(mark: Mark) -> float:
     return min(32 + width_of(mark.label, TEXT - 1), WIDTH - 2 * MARGIN) + 22
-
-
-def _legend_lines(marks: Sequence[Mark]) -> list[list[Mark]]:
-    lines: list[list[Mark]] = []
-    for mark in marks:
-        if not lines or sum(map(_legend_width, [*lines[-1], mark])) > WIDTH:
-            lines.append([])
-        lines[-1].append(mark)
-    return lines
 
 
 def _key(mark: Mark, x: float, y: float) -> list[Item]:

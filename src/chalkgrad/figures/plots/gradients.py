@@ -11,9 +11,9 @@ from chalkgrad.calculus.expressions import Call, Entry, Expr, Quantity, substitu
 from chalkgrad.calculus.numbers import FLOATS
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.figures.lettering import Content
-from chalkgrad.figures.plot_data import Axis, Bars, Curve, Dots, Mark, Panel, Plot
-from chalkgrad.figures.plot_scales import around, drawable, evenly, written
-from chalkgrad.figures.plot_study import MANY_PARAMETERS, Slice, Study, Unsuitable
+from chalkgrad.figures.plots.data import Axis, Bars, Curve, Dots, Mark, Panel, Plot
+from chalkgrad.figures.plots.scales import around, drawable, evenly, written
+from chalkgrad.figures.plots.study import MANY_PARAMETERS, Slice, Study, Unsuitable
 from chalkgrad.typeset.tree import Name, Node, Sign, applied, row
 
 MOST_FUNCTIONS = 4

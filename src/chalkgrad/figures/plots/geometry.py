@@ -3,15 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from chalkgrad.figures.drawing import Box, Point
-from chalkgrad.figures.plot_data import Contours
-from chalkgrad.figures.plot_scales import drawable
+from chalkgrad.figures.drawing import Box, Point, between
+from chalkgrad.figures.plots.data import Contours
+from chalkgrad.figures.plots.scales import drawable
 
 Corner = tuple[int, int]
-
-
-def between(a: Point, b: Point, t: float) -> Point:
-    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1])
 
 
 def clipped(points: Sequence[Point], frame: Box) -> list[list[Point]]:

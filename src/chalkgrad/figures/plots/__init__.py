@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from chalkgrad.calculus.expressions import Entry
-from chalkgrad.figures import plot_gradients, plot_losses
-from chalkgrad.figures.plot_data import Plot
-from chalkgrad.figures.plot_study import Study, Unsuitable
+from chalkgrad.figures.plots import gradients, losses
+from chalkgrad.figures.plots.data import Plot
+from chalkgrad.figures.plots.study import Study, Unsuitable
 from chalkgrad.typeset.chains import Writer
 
 
@@ -18,21 +18,19 @@ class Kind(NamedTuple):
 
 PLOTS = {
     "activations": Kind(
-        "each activation and its slope, with the neurons marked", plot_gradients.activations
+        "each activation and its slope, with the neurons marked", gradients.activations
     ),
     "loss-curve": Kind(
-        "the loss against one weight, with the tangent and the step", plot_losses.loss_curve
+        "the loss against one weight, with the tangent and the step", losses.loss_curve
     ),
     "contours": Kind(
-        "the loss over two weights, with the gradient and several steps", plot_losses.contours
+        "the loss over two weights, with the gradient and several steps", losses.contours
     ),
     "learning-rate": Kind(
-        "the loss after the step against the learning rate", plot_losses.learning_rate
+        "the loss after the step against the learning rate", losses.learning_rate
     ),
-    "gradient-sizes": Kind("the size of the gradient by layer", plot_gradients.gradient_sizes),
-    "gradient-check": Kind(
-        "each gradient beside the slope found by nudging", plot_gradients.nudges
-    ),
+    "gradient-sizes": Kind("the size of the gradient by layer", gradients.gradient_sizes),
+    "gradient-check": Kind("each gradient beside the slope found by nudging", gradients.nudges),
 }
 
 

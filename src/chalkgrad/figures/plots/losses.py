@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 
 from chalkgrad.calculus.expressions import Entry
 from chalkgrad.calculus.optimizers import LEARNING_RATE
-from chalkgrad.figures.plot_data import Arrow, Axis, Contours, Curve, Dots, Mark, Panel, Plot, Span
-from chalkgrad.figures.plot_scales import around, drawable, evenly
-from chalkgrad.figures.plot_study import Slice, Study, Unsuitable
+from chalkgrad.figures.plots.data import Arrow, Axis, Contours, Curve, Dots, Mark, Panel, Plot, Span
+from chalkgrad.figures.plots.scales import around, drawable, evenly
+from chalkgrad.figures.plots.study import Slice, Study, Unsuitable
 from chalkgrad.typeset.tree import Node
 
 PATH_STEPS = 12

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from chalkgrad.figures.lettering import Content, spoken
 from chalkgrad.figures.palette import LIGHT
-from chalkgrad.figures.plot_data import Arrow, Bars, Contours, Curve, Dots, Mark, Panel, Plot, Span
-from chalkgrad.figures.plot_scales import ticks
+from chalkgrad.figures.plots.data import Arrow, Bars, Contours, Curve, Dots, Mark, Panel, Plot, Span
+from chalkgrad.figures.plots.scales import ticks
 from chalkgrad.typeset.latex import latex
 from chalkgrad.typeset.tree import Name, Words, descendants
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from chalkgrad.figures.lettering import Content
-from chalkgrad.figures.plot_data import Axis
+from chalkgrad.figures.plots.data import Axis
 from chalkgrad.typeset.tree import Num, Script, Sign, row
 
 LARGEST = 1e300
