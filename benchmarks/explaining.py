@@ -7,7 +7,6 @@ from pathlib import Path
 from chains import chain
 from timing import CHALKGRAD, TORCH_SCRIPT, best, report
 
-
 with tempfile.TemporaryDirectory() as name:
     folder, explain = Path(name), [*CHALKGRAD, "explain"]
     wide = folder / "wide.toml"

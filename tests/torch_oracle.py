@@ -131,7 +131,10 @@ def _concat(*parts):
 
 
 def _extreme(both, whole):
-    return lambda a, b=None: whole(a) if b is None else both(a, b + 0 * a)
+    def extreme(a, *more):
+        return both(a, more[0] + 0 * a) if len(more) == 1 else whole(torch.stack([a, *more]))
+
+    return extreme
 
 
 FUNCTIONS = {

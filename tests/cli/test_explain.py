@@ -30,7 +30,9 @@ def test_json_has_the_documented_shape():
 
 
 def test_an_expression_on_one_line():
-    done = run("explain", "--expr", "f = (x + y) * z", "x=-2", "y=5", "z=-4", "--format", "json")
+    done = run(
+        "explain", "--expr", "f = (x + y) * z", "x=-2,", "y", "=", "5", "z=-4", "--format", "json"
+    )
     assert json.loads(done.stdout)["steps"] == [
         {"q": 3, "f": -12, "df/dq": -4, "df/dz": 3, "df/dx": -4, "df/dy": -4}
     ]

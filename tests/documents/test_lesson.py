@@ -52,6 +52,8 @@ def test_the_first_example_has_every_part_in_order():
     ("keys", "said"),
     [
         ({"learning_rate": 2}, "The loss rose"),
+        ({"optimizer.maximize": True}, "as maximize asks"),
+        ({"layers.2.activation": "softmax"}, "softmax of one neuron"),
         ({"layers.1.bias": [0, -2]}, "ReLU is dead at z₂⁽¹⁾"),
         ({"layers.1.bias": [-0.1, 0]}, "exactly at its kink at z₁⁽¹⁾"),
         (
@@ -70,6 +72,17 @@ def test_one_weight_at_a_time_follows_every_path():
     path = "∂E/∂out_o{0} · ∂out_o{0}/∂net_o{0} · ∂net_o{0}/∂out_h1 · ∂out_h1/∂net_h1 · ∂net_h1/∂w₁"
     assert f"∂E/∂w₁ = {path.format(1)} + {path.format(2)}" in text
     assert re.search(r"w₅⁺ = w₅ − η · ∂E/∂w₅ [^w]* ≈ 0.358916480", text)
+
+
+def test_a_penalty_is_one_path_and_is_not_written_as_the_whole_gradient():
+    text = flat(cg.explain(cg.load("first-example", l2=0.5), focus="W1[2,1]").text(200))
+    assert "(∂L/∂W₂,₁⁽¹⁾)_(via L) = λ W₂,₁⁽¹⁾ = 0.5·0.2 = 0.1" in text
+    assert "∂L/∂W₂,₁⁽¹⁾ = (∂L/∂W₂,₁⁽¹⁾)_(via z⁽¹⁾) + (∂L/∂W₂,₁⁽¹⁾)_(via L)" in text
+
+
+def test_nothing_follows_a_condition_on_its_line():
+    lines = cg.explain(cg.load("first-example", loss="huber", l1=0.1)).text(200).splitlines()
+    assert {line.rpartition("> 1")[2][:1] for line in lines if "if |" in line} == {"", ";", "⎞"}
 
 
 def test_focus_keeps_only_what_leads_to_one_weight():

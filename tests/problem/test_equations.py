@@ -66,6 +66,9 @@ def test_nested_expressions_are_cut_where_a_teacher_would(forward, steps):
         ("f = sigmod(a)", "line 1, column 5", 'Did you mean "sigmoid"?'),
         ("f = relu(a, b)", "line 1, column 5", "write relu(z)"),
         ("f = mse(p=a)", "line 1, column 5", "does not take these arguments"),
+        ("f = tan(a)", "line 1, column 5", "sin(x) / cos(x)"),
+        ("f = a²", "line 1, column 5", "x^2"),
+        ("f(a) = a", "line 1, column 2", "just a name"),
         ("f = v[0]", "line 1, column 6", "Count from 1 to 2"),
         ("f = sum(conv(v, u))", "line 1, column 9", "window of 3 does not fit"),
         ("f = cross_entropy(u, u)", "line 1, column 5", "from 0 to 1"),
@@ -103,6 +106,28 @@ def test_a_penalty_leaves_biases_alone():
 def test_bad_targets_are_refused_on_loading_so_that_training_never_sees_them():
     with pytest.raises(cg.InputError, match="must sum to 1"):
         cg.Problem(forward="L = cross_entropy(softmax(z), y)", inputs={"z": [1, 2], "y": [1, 1]})
+
+
+@pytest.mark.parametrize("extreme", ["max", "min"])
+def test_three_tied_values_share_the_gradient_equally(extreme):
+    lesson = explain(f"f = 3 * {extreme}(a, b - 1, 2)")
+    assert (lesson["df/da"], lesson["df/db"]) == (1, 1)
+
+
+def test_a_written_column_and_a_vector_fit():
+    inputs = {"x": [[1], [2]], "W": INPUTS["W"], "v": [1, 2]}
+    lesson = cg.explain({"forward": "z = W @ x + v; L = squared(z, v) + e^0", "inputs": inputs})
+    assert (lesson["L"], lesson["dL/dv"]) == (147, [0, 0])
+
+
+def test_no_two_things_share_a_symbol():
+    keys = {"inputs": {"alpha": 2, "h1": 3, "h_1": 5}, "parameters": {"w": 1}, "learning_rate": 0.1}
+    text = cg.explain({"forward": "L = alpha * w * h1 * h_1", **keys}).text()
+    assert all(part in text for part in ("α = 2", "α_opt = 0.1", "h₁ = 3", "h_1 = 5"))
+
+
+def test_a_bias_row_is_said_to_be_one():
+    assert "v is added to each row" in explain("Z = W @ W + v; L = sum(Z)").text()
 
 
 def test_ties_are_said():

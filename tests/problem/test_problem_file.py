@@ -70,7 +70,7 @@ def test_ordinary_spellings_give_the_same_numbers(tmp_path, old, new):
         ("0.3,", "9" * 5000 + ",", ["limit"]),
         ("[1, 2]", "[" * 5000 + "]" * 5000, ["nested too deeply"]),
         ("= 0.1", "= -0.1", ["learning_rate is -0.1", "0 or more"]),
-        ("y = [1]", "y = [1, 0]", ["y has 1 row of 2 numbers", "1 neuron"]),
+        ("y = [1]", "y = [1, 0]", ["y has 1 row of 2 numbers", "1 neuron", "x = [[1], [2]"]),
         ("y = [1]", "", ["y is missing"]),
         ("y = [1]", "y = [1]\nupstream = [1]", ["upstream takes the place"]),
         ('"half-squared"', '"cross-entropy"', ["not probabilities", "softmax"]),
@@ -92,6 +92,9 @@ def test_ordinary_spellings_give_the_same_numbers(tmp_path, old, new):
         ('"relu"', '"log(z - 1)"', ["h1 needs the logarithm of a negative number"]),
         ('"relu"', '"log(z - 0.1)"', ["h1 needs the logarithm of zero"]),
         ('"relu"', '"silu(silu(silu(silu(silu(z)))))"', ["limit of 4"]),
+        ('"relu"', '"1/(1+exp(-x))"', ["a formula in z"]),
+        ("learning_rate", "lr", ["The rate is learning_rate"]),
+        ("y = [1]", "y = [1, 2]\nx = [1, 2]", ["given twice"]),
         ('"relu"', '"sum(z)"', ["one number at a time"]),
     ],
 )
@@ -171,6 +174,29 @@ def test_a_bias_inside_the_matrix_keeps_its_own_names_too():
     )
     assert lesson["W1_new"] == [[0.0625, 0.3625, 0.025], [-0.0375, 0.1625, 0.325]]
     assert (lesson["dL/db1"], lesson["b1_new"]) == ([-0.625, 0.375], [0.0625, -0.0375])
+
+
+def test_another_optimiser_counts_its_steps_from_its_own_start():
+    switched = cg.explain(cg.load("mazur", optimizer="adam", state={"step": 300}))
+    assert switched["W1_new"] == cg.explain(cg.load("mazur", optimizer="adam"))["W1_new"]
+
+
+def test_another_seed_does_not_hold_out_rows_that_were_trained_on():
+    trained = cg.train(cg.load("spiral", data_seed=None), 2).problem
+    assert trained.replace(seed=5).samples.held_out == trained.samples.held_out
+
+
+@pytest.mark.parametrize(
+    ("columns", "said"), [(["a", "kind=p"], "is the target"), (["city=Pariss"], '"Paris"')]
+)
+def test_an_input_is_neither_the_target_nor_a_label_that_never_occurs(columns, said):
+    table = {"a": [1, 2], "city": ["Paris", "Rome"], "kind": ["e", "p"]}
+    with pytest.raises(cg.InputError, match=said):
+        cg.Problem(data=table, columns=columns, layers=[{"size": 2}])
+    assert cg.Problem(x=[[1], [2]], y=table["kind"], layers=[{"size": 2}]).samples.classes == (
+        "e",
+        "p",
+    )
 
 
 def test_overrides_reach_inside():

@@ -18,12 +18,16 @@ def split(x: Operand) -> tuple[Fraction, Expr | None]:
         return Fraction(x), None
     if (number := plain_number(x)) is not None:
         return number, None
+    if is_op(x, "div"):
+        top, bottom = map(plain_number, x.operands)
+        if top is not None and bottom:
+            return top / bottom, None
     if is_op(x, "neg"):
         coefficient, rest = split(x.operands[0])
         return -coefficient, rest
-    if is_op(x, "mul") and (number := plain_number(x.operands[0])) is not None:
+    if is_op(x, "mul") and (left := split(x.operands[0]))[1] is None:
         coefficient, rest = split(x.operands[1])
-        return number * coefficient, rest
+        return left[0] * coefficient, rest
     return Fraction(1), x
 
 

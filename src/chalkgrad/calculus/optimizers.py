@@ -60,6 +60,11 @@ class Optimizer:
     options: Mapping[str, Any]
     aliases: tuple[str, ...] = ()
 
+    @property
+    def is_plain_descent(self) -> bool:
+        """Each step goes straight against the gradient."""
+        return self.name == "sgd" and not any(self.options.values())
+
     def starting_state(self) -> Fraction:
         return Fraction(self.options.get("initial_accumulator_value", ZERO))
 

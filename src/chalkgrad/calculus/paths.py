@@ -22,6 +22,8 @@ class Factor:
     top: Entry | None
     bottom: Entry
     formula: Expr
+    share: Quantity | None = None
+    """If the loss reads `bottom` both directly and otherwise: the direct share, which this is."""
 
 
 Path = tuple[Factor, ...]
@@ -49,7 +51,8 @@ def paths(derivation: Derivation, gradient: Entry, depth: int = 100) -> Iterator
     elif step.rule == "through-identity":
         yield from paths(derivation, Entry(step.roles["upstream"], gradient.index), depth)
     elif "upstream" not in step.roles:
-        yield (Factor(None, here, without_zeros_and_ones(entry(step.expression, *gradient.index))),)
+        formula = without_zeros_and_ones(entry(step.expression, *gradient.index))
+        yield (Factor(None, here, formula, step.target if step.target.kind == "share" else None),)
     else:
         for above, formula in _edges(step, gradient.index):
             last = Factor(Entry(above.quantity.base, above.index), here, formula)

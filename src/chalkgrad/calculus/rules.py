@@ -34,6 +34,19 @@ def _winner(a: Expr, b: Expr) -> Expr:
     return Call("wins", (a, b), above(a, b, 1, above(b, a, 0, Fraction(1, 2))), "derivative")
 
 
+def _shares(r: Expr, xs: Sequence[Expr], extreme: str) -> list[Expr]:
+    """For each operand of r, a maximum or minimum: its share of the gradient."""
+    if len(xs) == 2:
+        a, b = xs if extreme == "max" else xs[::-1]
+        return [_winner(a, b), _winner(b, a)]
+    ties = [above(r, x, 0, 1) if extreme == "max" else above(x, r, 0, 1) for x in xs]
+    count = apply("add", *ties)
+    return [
+        Call("shares", (x,), tie / count, "derivative", label=f"is{extreme}")
+        for x, tie in zip(xs, ties, strict=True)
+    ]
+
+
 def _one_less(n: Expr) -> Expr:
     number = plain_number(n)
     return n - 1 if number is None else Const(number - 1)
@@ -50,8 +63,8 @@ ENTRYWISE: dict[str, Callable[..., Sequence[Expr]]] = {
     "exp": lambda g, r, a: [times(g, r)],
     "log": lambda g, r, a: [over(g, a)],
     "abs": lambda g, r, a: [times(g, apply("sign", a))],
-    "max": lambda g, r, a, b: [times(g, _winner(a, b)), times(g, _winner(b, a))],
-    "min": lambda g, r, a, b: [times(g, _winner(b, a)), times(g, _winner(a, b))],
+    "max": lambda g, r, *xs: [times(g, share) for share in _shares(r, xs, "max")],
+    "min": lambda g, r, *xs: [times(g, share) for share in _shares(r, xs, "min")],
     "if": lambda g, r, a, b, *_: [times(0), times(0), above(a, b, g, 0), above(a, b, 0, g)],
 }
 
@@ -70,6 +83,8 @@ def _through_op(op: Op, g: Expr) -> Sequence[Expr]:
         return [times(g.operands[0], d) for d in _through_op(op, g.operands[1])]
     g, a = spread(g, op.shape), op.args[0]
     match op.name:
+        case "matmul" if plain_number(g) is not None:
+            return [times(g, op.args[1].T), times(g, a.T)]
         case "matmul":
             return [g @ op.args[1].T, a.T @ g]
         case "transpose":

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -24,7 +25,10 @@ set_option = click.option(
 
 
 def problem_from(source: str, settings: Iterable[str]) -> Problem:
-    return load(source, **assignments(settings))
+    keys = assignments(settings)
+    if isinstance(data := keys.get("data"), str) and Path(data).suffix and os.path.isfile(data):
+        keys["data"] = os.path.abspath(data)  # typed here, so it starts here, not at the problem
+    return load(source, **keys)
 
 
 def terminal_width() -> int:
@@ -52,4 +56,6 @@ def problem_or_expression(
         return problem_from(arguments[0] if arguments else FIRST_EXAMPLE, settings)
     keys = assignments(settings)
     values = "parameters" if "learning_rate" in keys else "inputs"
-    return load({"forward": expr, values: assignments(arguments)}, **keys)
+    # People type x=2 y=3, x=2, y=3 and x = 2 y = 3.
+    pairs = [pair.strip(", ") for pair in re.split(r"(?<!\w)(?=\w+\s*=)", " ".join(arguments))]
+    return load({"forward": expr, values: assignments(filter(None, pairs))}, **keys)

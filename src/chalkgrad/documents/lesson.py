@@ -76,7 +76,9 @@ class _UpdateBuilder:
     def _samples(self) -> Card:
         given = [q for q in self.derivation.givens if q.kind in ("input", "target")]
         rows, count = self.worked.rows, self.shown.problem.schedule.count
-        which = "the one sample" if count == 1 else f"all {count:,} samples at once"
+        which = {1: "the one sample", 2: "both samples at once"}.get(
+            count, f"all {count:,} samples at once"
+        )
         if len(rows) < count:
             which = (
                 f"sample{'s' * (len(rows) > 1)} "
@@ -129,7 +131,7 @@ class _UpdateBuilder:
             "Every parameter {theta} moves against its gradient, the direction in which {L} "
             "grows, scaled by the learning rate {rate}."
         )
-        if len(general) > 1:
+        if not self.shown.problem.optimizer.is_plain_descent:
             why = (
                 "Every parameter {theta} follows these formulas, entry by entry, with the "
                 "learning rate {rate}."

@@ -8,12 +8,29 @@ from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.evaluate import value_of
 from chalkgrad.calculus.expressions import Call, Expr, Quantity, is_op, walk
 from chalkgrad.calculus.precision import working
+from chalkgrad.calculus.roles import terms
 from chalkgrad.documents.model import Prose, prose
+from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.chains import Writer
 from chalkgrad.typeset.tree import Node, Sign
 
 SATURATED = 0.01
 """A slope below this counts as flat."""
+
+
+def on_output(problem: Problem) -> Iterator[Prose]:
+    """Two classic slips, which run without an error."""
+    last = problem.network.layers[-1] if problem.network else None
+    if last and last.size == 1 and last.activation.name == "softmax":
+        yield (
+            "A softmax of one neuron is always 1, so no gradient gets through; for two "
+            "classes, use a sigmoid.",
+        )
+    elif last and last.size == 1 and problem.objective.loss.name == "cross-entropy":
+        yield (
+            "With one output, cross-entropy only ever pushes it up; binary-cross-entropy "
+            "has the other class too.",
+        )
 
 
 def on_activations(writer: Writer) -> Iterator[Prose]:
@@ -95,6 +112,14 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             "too small to compute.",
             about=Sign("≈"),
         )
+    for term in terms(step.expression) if step.phase == "forward" else ():
+        if (
+            isinstance(term, Quantity)
+            and term.rank == 1
+            and step.target.shape[0] > 1
+            and not writer.view.flipped(step.target)
+        ):
+            yield prose("{b} is added to each row.", b=writer.symbols.of(term))
     if step.equation is None or step.target.kind == "local":
         return
     for x in walk(step.equation.expression):
@@ -118,7 +143,6 @@ def _ties(x: Expr, writer: Writer) -> bool:
         operands = [value_of(operand, writer.values) for operand in x.operands]
     if is_op(x, "largest"):
         groups = [operands[0].entries] if x.shape == (1, 1) else operands[0].rows()
-        return any(group.count(max(group)) > 1 for group in groups)
-    return len(operands) == 2 and any(
-        a == b for a, b in zip(*(v.spread(x.shape).entries for v in operands), strict=True)
-    )
+    else:
+        groups = list(zip(*(v.spread(x.shape).entries for v in operands), strict=True))
+    return any(group.count((min if is_op(x, "min") else max)(group)) > 1 for group in groups)

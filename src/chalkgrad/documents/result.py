@@ -64,7 +64,7 @@ def _forward_again(shown: Presentation) -> Card:
         chains.append(Chain(whole.left, tuple(links)))
     return Card(
         ("The forward pass again",),
-        ("The same input goes through the network with the new parameters.",),
+        ("The same input goes through the network again, with every parameter updated.",),
         tuple(chains),
     )
 
@@ -89,24 +89,17 @@ def _verdict(shown: Presentation, loss: Quantity) -> Prose:
     assert solution.after is not None
     before, after = solution.updates[-1].values[loss.name][0, 0], solution.after[loss.name][0, 0]
     step = "The last step" if len(solution.updates) > 1 else "The step"
-    if after > before:
-        plain_descent = shown.problem.optimizer.name == "sgd" and not any(
-            shown.problem.optimizer.options.values()
-        )
-        cause = (
-            "it overshot, so try a smaller learning rate"
-            if plain_descent
-            else (
-                "a smaller learning rate may help, though an optimiser's other terms can "
-                "also carry it uphill"
-            )
-        )
-        return (
-            f"The loss rose. {step} went too far: {cause}.".replace(
-                "went too far: it overshot", "overshot"
-            ),
-        )
-    return (f"{step} lowered the loss." if after < before else f"{step} left the loss as it was.",)
+    optimizer = shown.problem.optimizer
+    if after <= before:
+        return (f"{step} {'lowered the loss' if after < before else 'left the loss as it was'}.",)
+    if optimizer.options["maximize"]:
+        return (f"{step} raised the loss, as maximize asks.",)
+    if optimizer.is_plain_descent:
+        return (f"The loss rose. {step} overshot, so try a smaller learning rate.",)
+    return (
+        "The loss rose. A smaller learning rate may help, though an optimiser's other "
+        "terms can also carry a step uphill.",
+    )
 
 
 def _losses(shown: Presentation, loss: Quantity) -> Iterator[Block]:
@@ -147,6 +140,7 @@ def _losses(shown: Presentation, loss: Quantity) -> Iterator[Block]:
 
 def _remarks(shown: Presentation) -> Iterator[Prose]:
     updates = shown.solution.updates
+    yield from remarks.on_output(shown.problem)
     for k in dict.fromkeys([0, len(updates) - 1]):
         for remark in remarks.on_activations(shown.writer(k)):
             yield (f"Step {updates[k].number:,}: ", *remark) if len(updates) > 1 else remark

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chalkgrad.calculus.derivation import Step
 from chalkgrad.calculus.digits import plain
-from chalkgrad.calculus.expressions import Call, Const, Quantity, is_op, rewrite, walk
+from chalkgrad.calculus.expressions import Call, Const, Expr, Quantity, is_op, rewrite, walk
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.documents.model import Block, Card, Paragraph, Prose, Section, Statements, prose
 from chalkgrad.documents.presentation import Presentation
@@ -185,7 +185,9 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
             )
             batch = f"{schedule.batch_size:,} of the {schedule.count:,} samples per step, {order}"
             batch = (
-                f"all {schedule.count:,} samples in each step" if schedule.per_epoch == 1 else batch
+                f"every sample ({schedule.count:,}) in each step"
+                if schedule.per_epoch == 1
+                else batch
             )
             side = (
                 f", one to a {'column' if shown.view.columns else 'row'}" if problem.batched else ""
@@ -210,6 +212,16 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
         yield (
             f"Vectors are written as {'columns' if shown.view.columns else 'rows'}, and "
             "entries count from 1.",
+        )
+    if any(
+        _looks_like_a_matrix_operation(x)
+        for step in problem.derivation().steps
+        for x in walk(step.expression)
+    ):
+        yield prose(
+            "Powers, roots and quotients of a matrix are taken entry by entry, and "
+            "{sum} adds entries up.",
+            sum=Sign("Σ"),
         )
     if problem.learning_rate is not None:
         yield (
@@ -248,6 +260,11 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
             equals=Sign("="),
             about=Sign("≈"),
         )
+
+
+def _looks_like_a_matrix_operation(x: Expr) -> bool:
+    parts = walk(x.body) if isinstance(x, Call) and x.kind in ("loss", "derivative") else [x]
+    return any(is_op(part, "pow", "sqrt", "div") and min(part.shape) > 1 for part in parts)
 
 
 def _data_assumptions(problem: Problem) -> Iterator[Prose]:

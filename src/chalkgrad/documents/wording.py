@@ -40,7 +40,7 @@ _ANY_MODEL = {
     "div": ("Quotient {q}", "Both values are known, and one is divided by the other{each}."),
     "max": ("Maximum {q}", "The larger value is kept{each}."),
     "min": ("Minimum {q}", "The smaller value is kept{each}."),
-    "last": ("Loss {q}", "This one number is what all the gradients are taken of."),
+    "last": ("Loss", "This one number is what all the gradients are taken of."),
     "forward": ("Compute {q}", "Everything on the right is known, so the numbers can be put in."),
     "given": (
         "The given gradient",
@@ -238,6 +238,8 @@ def wording(step: Step, symbols: Symbols, matrices: bool = True) -> tuple[Prose,
         and step.rule != "loss"
     ):
         title, why = _ANY_MODEL["last"]
+    if step.rule == "update" and not symbols.problem.optimizer.is_plain_descent:
+        why = "Each entry moves by the optimiser's rule, scaled by the learning rate."
     if step.rule == "loss":
         why = _loss_reason(step, why)
     if q.kind == "share" and step.rule != "penalty":

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from chalkgrad import limits
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.errors import InputError, counted, suggestion
+from chalkgrad.errors import InputError, counted
+from chalkgrad.problem import advice
 
 T = TypeVar("T")
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE]([-+]?\d+))?", re.ASCII)
@@ -72,7 +73,7 @@ def _decimal(text: str, value: object, where: str) -> Fraction:
         )
     if not (match := _DECIMAL.fullmatch(text)):
         remedy = (
-            "Write a decimal point, not a comma."
+            "Write a decimal point, not a comma; a list goes in [ ]."
             if "," in text
             else 'Write one such as 0.5 or "1/3".'
         )
@@ -166,13 +167,17 @@ def choice(value: Any, where: str, options: Iterable[str]) -> str:
     if not isinstance(value, str) or folded(value) not in names:
         raise InputError(
             f"{where} is {shown(value)}, which is unknown. "
-            f"{suggestion(shown(value).strip(chr(34)), names.values())}"
+            f"{advice.advice(shown(value).strip(chr(34)), names.values(), advice.CHOICES)}"
         )
     return names[folded(value)]
 
 
 def keyed(
-    value: Any, where: str, known: Iterable[str], aliases: Mapping[str, str]
+    value: Any,
+    where: str,
+    known: Iterable[str],
+    aliases: Mapping[str, str],
+    remedies: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """A table with its keys in their proper spelling."""
     known = list(known)
@@ -182,7 +187,7 @@ def keyed(
     found: dict[str, Any] = {}
     for key, entry in table(value, where).items():
         if folded(key) not in names:
-            hint = suggestion(key, known) if known else "It takes none."
+            hint = advice.advice(key, known, remedies or {}) if known else "It takes none."
             raise InputError(f"{where} has the unknown key {shown(key)}. {hint}")
         if names[folded(key)] in found:
             raise InputError(f"{where} gives {names[folded(key)]} twice. Keep one.")
@@ -208,13 +213,11 @@ def table_entry(value: Any, where: str, entries: Mapping[str, T]) -> T:
     entry: Any = (isinstance(name, str) and look_up(name, entries)) or entries[
         choice(name, where, entries)
     ]
-    if "lr" in given:
-        raise InputError(
-            f'{where} has the key "lr". Set learning_rate at the top of the file instead.'
-        )
     aliases = {"negative_slope": "slope", "delta": "threshold", "epsilon": "eps"}
     options = dict(entry.options)
-    for key, option in keyed(given, f"{where} {entry.name}", options, aliases).items():
+    for key, option in keyed(
+        given, f"{where} {entry.name}", options, aliases, {"lr": advice.KEYS["lr"]}
+    ).items():
         options[key] = _option(option, f"{where}: {key}", key, options[key])
     result: T = replace(entry, options=options)
     return result

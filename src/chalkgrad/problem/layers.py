@@ -10,7 +10,7 @@ from chalkgrad import limits
 from chalkgrad.calculus.activations import ACTIVATIONS, Activation
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.errors import InputError, counted
-from chalkgrad.problem import fields
+from chalkgrad.problem import advice, fields
 from chalkgrad.problem.keys import ALIASES, KEYS, LAYER_KEYS
 from chalkgrad.problem.network import Layer, Network
 
@@ -56,7 +56,7 @@ def refuse_misplaced(table: Mapping[str, Any], where: str, header: str) -> None:
 
 def _layer(value: Any, where: str, layout: str) -> LayerSpec:
     refuse_misplaced(fields.table(value, where), where, "the first [[layers]]")
-    keys = fields.keyed(value, where, LAYER_KEYS, ALIASES)
+    keys = fields.keyed(value, where, LAYER_KEYS, ALIASES, advice.KEYS)
     activation = _activation(keys.get("activation", "linear"), f"{where}: activation")
     given = keys.get("bias", "weights" not in keys)
     if isinstance(given, bool):
@@ -105,7 +105,7 @@ def _layer(value: Any, where: str, layout: str) -> LayerSpec:
 
 
 def _activation(value: Any, where: str) -> Activation:
-    if isinstance(value, str) and re.search(r"\bz\b", value):
+    if isinstance(value, str) and re.search(r"\bz\b|\(", value):
         from chalkgrad.problem.program import formula_activation
 
         return formula_activation(value, where)
@@ -127,6 +127,8 @@ def _refuse_misfit(spec: LayerSpec, n: int, inputs: int, layout: str) -> None:
         remedy = _other_layout(layout)
     elif spec.inputs == inputs + 1 and spec.bias == "none":
         remedy = 'If one of them is the bias, set bias = "first" or "last".'
+    elif spec.inputs == inputs - 1 and spec.bias in ("first", "last") and n == 1:
+        remedy = "Leave the bias's constant 1 out of x."
     elif spec.inputs == n == 1:
         remedy = "If x is a batch, write a row per sample, such as [[1], [2]]."
     raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 
 from chalkgrad import limits
 from chalkgrad.calculus import structure
@@ -49,10 +49,27 @@ OPERATORS = {
 } | dict.fromkeys("*·×⊙", "mul")
 
 
+def alike(a: Term, b: Term) -> tuple[Term, Term]:
+    """A vector beside a column of its length is that column."""
+    if not a.scalar and a.shape == b.shape[::-1] and {a.rank, b.rank} == {1, 2}:
+        return (Term(a.expr.T, 2), b) if a.rank == 1 else (a, Term(b.expr.T, 2))
+    return a, b
+
+
+def flat(a: Term) -> Term:
+    """A column as a vector."""
+    return Term(a.expr.T, 1) if a.shape[1] == 1 else a
+
+
 def entrywise(name: str, a: Term, b: Term) -> Term:
+    a, b = alike(a, b)
     bias_row = name in ("add", "sub") and a.shape[1] == b.shape[1] and 1 in (a.shape[0], b.shape[0])
     if not (a.shape == b.shape or a.scalar or b.scalar or bias_row):
         remedy = "For a matrix product, write @." if name == "mul" else "They need the same shape."
+        if name in ("add", "sub") and a.shape[0] in b.shape:
+            remedy = (
+                "A vector is added to each row, so put one sample in each row, as in X @ W + b."
+            )
         raise Misfit(f"{a} and {b} do not fit entry by entry. {remedy}")
     left = a.expr.operands if name == "add" and is_op(a.expr, "add") else (a.expr,)
     return Term(apply(name, *left, b.expr), max(a.rank, b.rank))
@@ -99,10 +116,7 @@ def indexed(a: Term, indices: Sequence[Fraction]) -> Term:
 
 
 def constant(term: Term, name: str) -> Fraction:
-    expr = term.expr
-    if is_op(expr, "div") and (below := constant(Term(expr.operands[1], 0), name)):
-        return constant(Term(expr.operands[0], 0), name) / below
-    value, rest = split(expr)
+    value, rest = split(term.expr)
     if rest is not None:
         raise Misfit(f"{name} must be a plain number.")
     return value
@@ -174,7 +188,11 @@ def _concat(*parts: Term, axis: Term | int = 0) -> Term:
 def _extreme(name: str, a: Term, b: Term | None = None, *more: Term) -> Term:
     if b is None:
         return Term(largest(a.expr) if name == "max" else -largest(-a.expr), 0)
-    return _extreme(name, entrywise(name, a, b), *more) if more else entrywise(name, a, b)
+    terms = (a, b, *more)
+    widest = reduce(partial(entrywise, name), terms)
+    if more and not all(term.scalar or term.shape == widest.shape for term in terms):
+        raise Misfit(f"{name} needs numbers, or values of one shape.")
+    return Term(apply(name, *(term.expr for term in terms)), widest.rank) if more else widest
 
 
 def _mean(a: Term) -> Term:

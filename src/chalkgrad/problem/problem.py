@@ -17,7 +17,7 @@ from chalkgrad.calculus.optimizers import LEARNING_RATE, OPTIMIZERS, STEP_COUNT
 from chalkgrad.calculus.sweep import sweep
 from chalkgrad.errors import InputError, suggestion
 from chalkgrad.files import PathLike, format_of
-from chalkgrad.problem import fields
+from chalkgrad.problem import advice, fields
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYERS_ONLY
 from chalkgrad.problem.layers import fit, read_layers
 from chalkgrad.problem.network import Network
@@ -165,7 +165,7 @@ class Problem:
                 f"format is {version}, but this chalkgrad reads up to format {FORMAT}. "
                 "Upgrade chalkgrad."
             )
-        keys = self.keys = fields.keyed(given, "the problem", KEYS, ALIASES)
+        keys = self.keys = fields.keyed(given, "the problem", KEYS, ALIASES, advice.KEYS)
         self.title = fields.text(keys.get("title", ""), "title")
         self.credit = fields.text(keys.get("credit", ""), "credit")
         self.notation = fields.text(keys.get("notation", "default"), "notation")
@@ -203,7 +203,9 @@ class Problem:
                 "`chalkgrad new 2-2-1` writes an example."
             )
         for key in keys.keys() & {"inputs", "parameters"}:
-            raise InputError(f"{key} goes with forward, but this problem has layers. Remove it.")
+            raise InputError(
+                f"{key} goes with forward, but this problem has layers. Its input is x."
+            )
         specs = read_layers(keys["layers"], self.layout)
         self._sampled = read_samples(keys, specs, loss, self.folder, self._sampled)
         self.samples = self._sampled.samples
@@ -300,6 +302,12 @@ class Problem:
                     f"state has the unknown key {fields.shown(name)}. "
                     f"{suggestion(name, ['step', *state])}"
                 )
+        if state.keys() - given.keys() and any(
+            STEP_COUNT in step.reads for step in derivation.steps
+        ):
+            # Another optimiser did the training so far; this one counts from its own start.
+            self.steps_done, given = 0, {}
+            self.keys.pop("state", None)
         for name, q in state.items():
             start = Array.full(q.shape, self.optimizer.starting_state())
             self.values[name] = (

@@ -23,10 +23,10 @@ from chalkgrad.calculus.expressions import (
     walk,
 )
 from chalkgrad.calculus.losses import LOSSES, Loss
-from chalkgrad.calculus.roles import equation, terms
+from chalkgrad.calculus.roles import equation, plain_operand, terms
 from chalkgrad.calculus.rules import derivative
 from chalkgrad.errors import InputError, suggestion
-from chalkgrad.problem import cutting, fields, operations
+from chalkgrad.problem import advice, cutting, fields, operations
 from chalkgrad.problem.layers import refuse_misplaced
 from chalkgrad.problem.objective import Objective
 from chalkgrad.problem.operations import Misfit, Term
@@ -188,7 +188,12 @@ class _Builder:
 
     def _name(self, token: Token) -> Term:
         if token not in self.scope:
-            raise Misfit(self.unknown(token))
+            typeset = not token.isidentifier()
+            raise Misfit(
+                f'"{token}" is not a name. Write powers as x^2, and fractions as 1/2.'
+                if typeset
+                else self.unknown(token)
+            )
         expr = self.scope[token]
         return Term(expr, expr.rank if isinstance(expr, Quantity) else 2)
 
@@ -209,9 +214,15 @@ class _Builder:
     def _binary(self, left: Node, sign: Token, right: Node) -> Term:
         if sign == "^" and right.children == ["T"] and "T" not in self.scope:
             return self._transposed(left, sign)
+        if (
+            operations.OPERATORS.get(sign) == "pow"
+            and left.children == ["e"]
+            and "e" not in self.scope
+        ):
+            return self._call(sign.update(value="exp"), right)
         a, b = self.operands([left, right], operations.OPERATORS.get(sign, "matmul"))
         if sign != "@":
-            self.rows |= {a.rank, b.rank} == {1, 2}
+            self.rows |= {a.rank, b.rank} == {1, 2} and a.shape[1] == b.shape[1]
             return operations.entrywise(operations.OPERATORS[sign], a, b)
         self.columns |= (a.rank, b.rank) == (2, 1)
         self.rows |= (a.rank, b.rank) == (1, 2)
@@ -227,7 +238,7 @@ class _Builder:
             hint = (
                 "Write * or @ between two factors."
                 if name in self.scope
-                else suggestion(name, known)
+                else advice.advice(name, known, advice.FUNCTIONS)
             )
             raise Misfit(f'"{name}" is not a function. {hint}')
         args = self.operands([node for node in nodes if node.data != "option"], name.lower())
@@ -260,7 +271,7 @@ class _Cutter(_Builder):
         self.steps: list[Step] = []
         self.made: dict[Expr, Expr] = {}
         self.target = ""
-        self.inputs: dict[Expr, Array] = {}
+        self.inputs: dict[Quantity | None, Array] = {}
 
     def define(self, line: Line, tree: Node) -> None:
         name, node = tree.children
@@ -296,21 +307,23 @@ class _Cutter(_Builder):
         if name in self.targets:
             return f'"{name}" is used before it is defined. Move its equation up.'
         return (
-            f'"{name}" is unknown. Give it a value under [inputs] or [parameters]. '
+            f'"{name}" is unknown. Give it a value, in [inputs] or [parameters], or after --expr. '
             f"{suggestion(name, self.scope)}"
         )
 
     def loss(self, loss: Loss, *terms: Term, **options: Term) -> Term:
         if len(terms) != 1 + (loss.targets != "none") or options.keys() - loss.options.keys():
             raise TypeError
-        p, *target = terms
+        p, *target = (
+            map(operations.flat, terms) if {term.rank for term in terms} == {1, 2} else terms
+        )
         if target and target[0].shape != p.shape:
             raise Misfit(
                 f"the output is {p}, but the target is {target[0]}. They need the same shape."
             )
-        if target and target[0].expr in self.inputs:
+        if target and (given := plain_operand(target[0].expr)) in self.inputs:
             try:
-                check_targets(loss, self.inputs[target[0].expr], "the target")
+                check_targets(loss, self.inputs[given], "the target")
             except InputError as error:
                 raise Misfit(str(error)) from None
         chosen = {

@@ -139,9 +139,14 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
                 f"{fields.shown(pair)} is not an assignment. Write key=value, such as "
                 "learning_rate=0.5."
             )
+        typed = (
+            re.sub(r"(?<![\w.])\.(?=\d)", "0.", value)
+            if value.lstrip().startswith(("[", "{"))
+            else value
+        )
         try:
             found[key.strip()] = (
-                parse(f"value = {value.replace('−', '-')}", key)["value"] if value.strip() else None
+                parse(f"value = {typed.replace('−', '-')}", key)["value"] if value.strip() else None
             )
         except InputError:
             if value.lstrip().startswith(("[", "{")):

@@ -63,6 +63,10 @@ def typed_rows(keys: Keys, inputs: int | None, outputs: int, loss: Loss) -> Rows
             + (
                 "If y holds labels, list them in output order, such as classes = [0, 1, 2]."
                 if len(y) * len(y[0]) == count and key == "y" and not classes
+                else (
+                    "If x is a batch of single inputs, write a row per sample: x = [[1], [2], [3]]."
+                )
+                if count == 1 and len(y) * len(y[0]) == len(x)
                 else "Give a row per sample, with a number per output."
             )
         )
@@ -95,7 +99,7 @@ def _labels(value: Any, count: int, listed: bool, outputs: int) -> list[str] | N
     rows = [row[0] if isinstance(row, list) and len(row) == 1 else row for row in rows]
     if len(rows) != count or any(isinstance(row, list) for row in rows):
         return None
-    words = all(type(row) is str and any(map(str.isalpha, row.replace("e", ""))) for row in rows)
+    words = all(type(row) is str and not re.fullmatch(r"[^\w]*\d[\d\WeE]*", row) for row in rows)
     if listed or (count > 1 and (words or (is_array and outputs > 1))):
         return [targets.label(row, f"y[{i}]") for i, row in enumerate(rows, 1)]
     return None
@@ -158,9 +162,24 @@ def table_rows(keys: Keys, frame: "Frame", path: Path | None, outputs: int, loss
             f'{frame.origin}: its only column is the target, "{usable[0][:60]}". Add an input '
             "column, with commas, semicolons or tabs between the cells."
         )
+    for name in inputs:
+        if frame.find(name if name in frame.columns else name.partition("=")[0]) in wanted:
+            raise InputError(
+                f'columns has "{name}", which is the target. An input must not '
+                "give the answer away."
+            )
     remedy = 'List the inputs in columns, without this one, or with "{0}=LABEL" for each label.'
     remedy += "" if "target" in keys else ' If it is what to predict, set target = "{0}".'
     columns = {name: frame.numbers(name, remedy.format(name)) for name in inputs}
+    for name in (
+        inputs if "state" not in keys else ()
+    ):  # a trained network may meet a table without it
+        if name not in frame.columns and not any(columns[name]):
+            heading, _, label = name.partition("=")
+            seen = dict.fromkeys(map(str, frame.columns[frame.column(heading)]))
+            raise InputError(
+                f'columns has "{name}", but no row has that label. {suggestion(label, seen)}'
+            )
     classes = targets.read_classes(keys["classes"], outputs) if "classes" in keys else ()
 
     def place(i: int) -> str:

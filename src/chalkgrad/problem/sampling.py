@@ -47,7 +47,9 @@ def read_samples(
     """`folder` is where paths start. A table that `earlier` has read is not read again."""
     for key, others in (("data", ("x", "y", "upstream")), ("x", (*SOURCE, "target", "columns"))):
         for other in filter(keys.__contains__, others if key in keys else ()):
-            raise InputError(f"{key} and {other} are both given. Give data, or else x and y.")
+            raise InputError(
+                f"{key} and {other} are both given. Give x with its target y, or else data."
+            )
     keys = {"scale": _usual_scale(keys, specs), **keys, "data_seed": data_seed(keys)}
     outputs, linear = specs[-1].size, specs[-1].activation.name == "linear"
     needs = outputs, linear, loss.name, None if "data" in keys else specs[0].inputs

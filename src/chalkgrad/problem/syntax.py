@@ -64,6 +64,8 @@ class Line:
         after = self.text[: error.column - 1].rstrip()[-1:]
         juxtaposed = (found[0].isalnum() or found == "(") and (after.isalnum() or after == ")")
         remedy = " Write * or @ between two factors." if juxtaposed else ""
+        if start == "equation" and "=" not in self.text[: error.column]:
+            remedy = " The left side is just a name, as in f = x * y."
         return self.error(error.column, f'"{found}" was not expected here.{remedy}')
 
 

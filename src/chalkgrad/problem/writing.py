@@ -14,6 +14,7 @@ from chalkgrad.files import PathLike, write
 from chalkgrad.problem import fields
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYER_KEYS
 from chalkgrad.problem.problem import Problem
+from chalkgrad.problem.rows import data_seed
 from chalkgrad.problem.sampling import learnt_keys
 
 INLINE_CELLS = 20_000
@@ -31,6 +32,8 @@ def with_values(problem: Problem, values: Values, steps_done: int | None = None)
     keys: dict[str, Any] = {}
     if problem.samples:
         keys = learnt_keys(problem.samples) | {"redraw": None}
+        if problem.samples.held_out and steps_done:  # another seed must not hold out trained rows
+            keys["data_seed"] = data_seed(problem.keys)
         if not problem.samples.scales:
             keys["scale"] = None
     if problem.network:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from chalkgrad.typeset.chains import Chain, Link
+from chalkgrad.typeset.formulas import ends_in_cases
 from chalkgrad.typeset.tree import (
     BINARY,
     Cases,
@@ -48,7 +49,12 @@ def lines(chain: Chain, width: float, measure: Measure, packed: bool = True) -> 
             and _has_numbers(chain)
         ):
             continue  # arithmetic is written out only where it is short
-        if packed and found and used + relation + size <= room:
+        if (
+            packed
+            and found
+            and not ends_in_cases(found[-1].node)
+            and used + relation + size <= room
+        ):
             found[-1] = Line(found[-1].link, row(found[-1].node, Sign(link.relation), link.node))
             used += relation + size
         elif size <= room:

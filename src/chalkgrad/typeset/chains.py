@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import reduce
 from typing import Literal
 
 from chalkgrad.calculus.algebra import plus, times, without_zeros_and_ones
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.digits import whole_decimal
 from chalkgrad.calculus.evaluate import Values, value_of
 from chalkgrad.calculus.expressions import (
     Call,
@@ -26,7 +28,7 @@ from chalkgrad.calculus.precision import working
 from chalkgrad.calculus.primitives import entry
 from chalkgrad.typeset.formulas import MOST_TERMS, Formulas
 from chalkgrad.typeset.measure import ems
-from chalkgrad.typeset.numerals import Numerals, grid, shown_places
+from chalkgrad.typeset.numerals import Numerals, fraction, grid, shown_places
 from chalkgrad.typeset.plain import plain
 from chalkgrad.typeset.symbols import Symbols
 from chalkgrad.typeset.tree import Marked, Node, Num, Sign, descendants, is_exact, joined
@@ -101,9 +103,22 @@ class Writer:
     def number(self, q: Quantity, index: tuple[int, int]) -> Node:
         if (q.name, index) not in self._numbers:
             self._numbers[q.name, index] = Marked(
-                self.numerals(self.values[q.name][index]), q, index
+                self._numeral(q, self.values[q.name][index]), q, index
             )
         return self._numbers[q.name, index]
+
+    def _numeral(self, q: Quantity, x: Number) -> Node:
+        """A given such as 1/3 stays the fraction that was typed."""
+        typed = (
+            q.name not in self.derivation.step_of
+            and isinstance(x, Fraction)
+            and x.denominator <= 12
+        )
+        return (
+            fraction(x)
+            if typed and isinstance(x, Fraction) and whole_decimal(x) is None
+            else self.numerals(x)
+        )
 
     def value(self, q: Quantity) -> Node:
         return self.in_numbers(q, self.view.flipped(q))
@@ -125,7 +140,7 @@ class Writer:
                 parts.append((joined(factors, "·"), "chain rule"))
         if step.rule != "given":
             parts.append((self.in_symbols(x, flipped), "formula"))
-        if not any(is_op(part, "if") for node in walk(x) for part in walk(_opened(node))):
+        if not any(_is_a_choice(part) for node in walk(x) for part in walk(_opened(node))):
             parts.append((self.in_numbers(x, flipped), "numbers"))
         if q.shape == (1, 1):
             parts += self._worked(self.arithmetic(step, (0, 0)))
@@ -140,16 +155,21 @@ class Writer:
     def single(self, step: Step, index: tuple[int, int]) -> Chain:
         """One entry. A parameter's gradient is traced along every path from the loss."""
         q, parts = step.target, list[tuple[Node, LinkKind]]()
-        traced = self.paths(Entry(q, index)) if step.equation or step.rule == "sum-of-paths" else []
+        traced = self.paths(Entry(q, index)) if step.equation else []
         if traced and q.kind != "local" and self.view.scale(q) == 1:
             parts.append((self.factors(traced), "chain rule"))
-        if traced and q.base.kind == "parameter" and not self.rounding:
+        if (
+            traced
+            and q.base.kind == "parameter"
+            and not self.rounding
+            and not self.view.notation.negated
+        ):
             formula = plus(*(reduce(Expr.__mul__, map(self._factor, path)) for path in traced))
         else:
             formula = without_zeros_and_ones(self._entry(step, index))
         if step.rule != "given":
             parts.append((self.in_symbols(formula), "formula"))
-        if isinstance(formula, Call):
+        if isinstance(formula, Call) and not _is_a_choice(formula):
             parts.append((self.in_numbers(formula), "numbers"))
         parts += self._worked(self.resolved(formula))
         return self._ended(self.symbols.of(q, index), parts, self.number(q, index), step, index)
@@ -173,6 +193,8 @@ class Writer:
 
         def derivative(factor: Factor) -> Node:
             top, bottom = factor.top, factor.bottom
+            if factor.share:
+                return self.symbols.of(factor.share, bottom.index)
             above, at = (top.quantity, top.index) if top else (None, None)
             return self.symbols.derivative(above, bottom.quantity, at, bottom.index)
 
@@ -278,6 +300,11 @@ class Writer:
             exact: Array = value_of(step.expression, self.true_values, stable=False)
         kept = self.true_values[step.target.name]
         return exact != kept if index is None else exact[index] != kept[index]
+
+
+def _is_a_choice(x: Expr) -> bool:
+    """It is written with numbers only once the case that holds is known."""
+    return is_op(x, "if") or (isinstance(x, Call) and x.name in ("wins", "shares"))
 
 
 def _opened(x: Expr) -> Expr:

@@ -200,7 +200,11 @@ class Formulas:
                 parts += [Sign("+"), Sign("⋯")]
                 continue
             node, level = self.piece(x.args[k], flipped)
-            parts += [Sign("+"), Fenced(node) if k and _starts_negative(node) else node]
+            open_ended = k < len(x.args) - 1 and ends_in_cases(node)
+            parts += [
+                Sign("+"),
+                Fenced(node) if (k and _starts_negative(node)) or open_ended else node,
+            ]
         return row(*parts[1:]), Level.SUM if len(x.args) > 1 else level
 
     def _sub(self, x: Op, flipped: bool) -> Piece:
@@ -341,6 +345,11 @@ def _edge(node: Node, side: int) -> Node:
     if isinstance(node, Row):
         return _edge(node.items[side], side)
     return _edge(node.base, side) if isinstance(node, Script) else node
+
+
+def ends_in_cases(node: Node) -> bool:
+    """Whatever followed on the line would read as part of a condition."""
+    return isinstance(_edge(node, -1), Cases)
 
 
 def _starts_negative(node: Node) -> bool:

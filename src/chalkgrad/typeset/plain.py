@@ -92,17 +92,19 @@ def between(row: Row, k: int) -> str:
 
 
 def scripts(node: Script) -> str:
-    """A subscript of digits comes first, and one of words last: W₂,₁⁽¹⁾, but W⁽¹⁾_new."""
+    """A subscript of digits comes first, and one of words after a layer: W₂,₁⁽¹⁾, but W⁽¹⁾_new."""
     sub = _script(node.sub, _LOWERED, "_")
     sup = _script(node.sup, _RAISED, "^")
-    return sup + sub if sub.startswith("_") and sup != "ᵀ" else sub + sup
+    return sup + sub if sub.startswith("_") and isinstance(node.sup, Fenced) else sub + sup
 
 
 def _script(node: Node | None, small: dict[str, str], mark: str) -> str:
     text = plain(node).replace(", ", ",") if node else ""
     if all(c in small for c in text):
         return "".join(small[c] for c in text)
-    bare = isinstance(node, Fenced) or (" " not in text and (mark == "_" or text.isalnum()))
+    bare = isinstance(node, Fenced) or (
+        " " not in text and (mark == "_" or (text.isalnum() and (len(text) == 1 or text.isascii())))
+    )
     return mark + (text if bare else f"({text})")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
 from chalkgrad.errors import suggestion
+from chalkgrad.typeset.plain import plain
 from chalkgrad.typeset.tree import (
     Fenced,
     Frac,
@@ -80,6 +81,10 @@ class Symbols:
         self.renamed = self.problem.symbols
         self.layers = self.problem.network.layers if self.problem.network else ()
         self._known: dict[tuple[Quantity, Index], Node] = {}
+        self._own: dict[str, str] = {}  # how a program's names read, and which name reads so
+        for q in self.derivation.quantities.values() if self.problem.program else ():
+            if not q.stem and q.of is None:
+                self._own.setdefault(plain(spelled(self.renamed.get(q.name, q.name)).node), q.name)
         if self.renamed:
             self._refuse_unknown_names()
 
@@ -97,7 +102,11 @@ class Symbols:
     def constant(self, name: str) -> Node:
         if name == "1/m":
             return Frac(Num("1"), Name("m"), simple=True)
-        return spelled(self.renamed.get(name, name)).node
+        return self._apart(spelled(self.renamed.get(name, name))).node
+
+    def _apart(self, symbol: Symbol) -> Symbol:
+        """The optimiser's α or λ, marked if a program has one of its own."""
+        return symbol.under(Name("opt")) if plain(symbol.node) in self._own else symbol
 
     def derivative(
         self, top: Quantity | None, bottom: Quantity, at: Index = None, by: Index = None
@@ -163,6 +172,11 @@ class Symbols:
         place = tuple(Num(str(k)) for k in self.indices(q, index)) if index else ()
         if q.name in self.renamed or not q.stem:
             symbol = spelled(self.renamed.get(q.name, q.name))
+            if (
+                self._own.get(plain(symbol.node), q.name) != q.name
+                and q.name in self.derivation.quantities
+            ):  # h_1 beside h1
+                symbol = Symbol(Name(q.name))
             return (
                 Symbol(Fenced(symbol.node), place)
                 if symbol.subs and place
@@ -179,7 +193,7 @@ class Symbols:
             and re.fullmatch("[a-z](_hat)?", text)
         ):
             text = text[0].upper() + text[1:]  # a batch is a matrix
-        symbol = spelled(text)
+        symbol = self._apart(spelled(text))
         if self.notation.numbered and (numbered := self._numbered(symbol, q, stem, index)):
             return numbered
         only_hidden = stem == "h" and len(self.layers) == 2 and not self.notation.output_is_layer
