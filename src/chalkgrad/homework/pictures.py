@@ -17,6 +17,8 @@ from chalkgrad.typeset.chains import Writer
 from chalkgrad.typeset.tree import Node, Sign
 
 STAND_IN = Fraction(8888, 10_000)
+ROOM = (1100, 780)
+"""The largest picture that can be read on a worksheet, in pixels."""
 
 
 def with_givens(shown: Presentation) -> str:
@@ -31,7 +33,7 @@ def in_symbols(shown: Presentation) -> str:
 
 
 def _svg(shown: Presentation) -> str:
-    return to_svg(diagram(shown).picture("blank").on_paper())
+    return to_svg(diagram(shown, room=ROOM).picture("blank").on_paper())
 
 
 def _masked(solution: Solution, hidden: Iterable[Quantity]) -> Solution:
