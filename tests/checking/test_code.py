@@ -39,6 +39,7 @@ def in_place(x, y, params, learning_rate):
         backprop,
         stepped,
         in_place,
+        lambda x, y, weights, biases: backprop(x, y, weights[0], biases[0], weights[1], biases[1]),
         lambda x, y, params: list(backprop(x, y, **params).values()),
         lambda x, y, params, lr: list(stepped(x, y, params, lr).values()),
         lambda **given: (0.5, {k[1:]: v.astype("float32") for k, v in backprop(**given).items()}),
@@ -72,6 +73,16 @@ def test_a_fault_is_named_even_where_the_problem_hides_it(fault, layer):
     first = next(e for e in report.entries if e["verdict"] == "wrong")
     assert not report and (first["mistakes"][0], first["layer"]) == (fault, layer)
     assert f"layer {layer}" in report.text()
+
+
+def test_a_batch_that_is_summed_where_the_loss_is_a_mean():
+    def summed(x, y, params):
+        each = [backprop(row, target, **params) for row, target in zip(x, y, strict=True)]
+        return {name: sum(found[name] for found in each) for name in each[0]}
+
+    problem = WIDE | {"x": [[1, 2], [0, -1], [2, 1]], "y": [[1], [0], [1]]}
+    assert cg.check_code(summed, problem).entries[0]["mistakes"] == ["missing-batch-mean"]
+    assert cg.check_code(summed, problem | {"reduction": "sum"})
 
 
 def test_new_weights_that_go_uphill():

@@ -63,5 +63,14 @@ def test_the_undamaged_notes_are_read_whole():
     assert [len(check_text(PROBLEM, text).sheet.answers) for text in (PLAIN, LATEX)] == [7, 4]
 
 
+def test_a_value_of_nothing_but_punctuation_is_reported():
+    for value in (",", ".", ";:", ")", ",$[0.25, 0.5]]"):
+        entries = check_text(PROBLEM, f"dL/dW1 ={value}\nb2_new = 0.125").entries
+        assert {e["verdict"] for e in entries if e["name"] == "dL/dW1"} in (
+            {"unfinished"},
+            {"unread"},
+        )
+
+
 def test_a_macro_that_calls_itself_ends():
     survives(r"\newcommand{\a}{\a\a\a\a\a\a\a\a\a} $L = \a$")

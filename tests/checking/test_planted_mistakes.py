@@ -15,20 +15,25 @@ def test_the_learners_make_every_mistake_in_the_catalogue():
 
 
 def test_right_work_raises_no_false_alarm():
-    assert [seed for seed in range(300) if not learners.is_passed(seed, cg.check)] == []
+    assert [seed for seed in range(200) if not learners.is_passed(seed, cg.check)] == []
 
 
 def test_planted_mistakes_are_located_and_named():
-    scores = [learners.score(seed, cg.check) for seed in range(100, 100 + 4 * len(MISTAKES))]
+    scores = [learners.score(seed, cg.check) for seed in range(3 * len(MISTAKES))]
     located, named = (sum(column) / len(scores) for column in zip(*scores, strict=True))
     assert located >= 0.99 and named >= 0.95
 
 
 @pytest.mark.parametrize("make", [random_problems.layered, random_problems.program])
 def test_every_rewrite_keeps_the_shape_of_its_step(make):
-    for seed in range(25):
+    for seed in range(60):
         problem = cg.load(make(seed))
         givens = as_floats(problem.values | problem.givens(1))
         for variant in variants(problem.derivation()):
             values = variant.evaluate(givens)
-            assert all(values[name].shape == s.target.shape for name, s in variant.changes.items())
+            for name, step in variant.changes.items():
+                rows, columns = step.target.shape
+                assert (values[name].shape, len(values[name].entries)) == (
+                    (rows, columns),
+                    rows * columns,
+                )

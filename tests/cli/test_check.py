@@ -8,6 +8,7 @@ import pytest
 from commands import run
 
 import chalkgrad as cg
+from chalkgrad.checking.feedback import marked
 from chalkgrad.checking.template import template
 
 WRONG = "dL/dh1 = [-0.640625, 0.21875]\n"
@@ -82,6 +83,12 @@ def test_the_page_rings_the_place_and_keeps_text_as_text(visit, tmp_path):
     tab = visit(path.as_uri())
     assert tab.locator("figure svg").count() and "ring marks" in tab.inner_text("figcaption")
     assert tab.locator("b").count() == 0 and "<b>x9</b>" in tab.inner_text("body")
+
+
+def test_a_notebook_shows_the_page_with_the_unwritten_place_ringed():
+    report = cg.check("first-example", "b1_new = [0.0640625, -0.021875]")
+    assert {e.quantity.name for e in marked(report.judgement.first_wrong)} == {"b1_new", "dL/dh1"}
+    assert "<iframe" in report._repr_html_() and "&lt;svg" in report._repr_html_()
 
 
 def test_checking_imports_no_compiled_package():

@@ -164,6 +164,7 @@ def _clause(line: int, head: str, parts: list[str], names: Names) -> Clause:
         label, meanings = links[0], names.meanings(links.pop(0))
     if links:
         links[-1] = _without_prose(links[-1], names)
+    links = [link for link in links if link]
     again = bool(links) and re.match(re.escape(label) + r"\s*[-+]", links[0]) is not None
     return Clause(line, label, meanings, tuple(links), again)
 

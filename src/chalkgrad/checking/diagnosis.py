@@ -11,6 +11,7 @@ from chalkgrad.checking.answers import Cause, Index
 from chalkgrad.checking.forecast import Forecast
 from chalkgrad.checking.mistakes import MISTAKES
 from chalkgrad.checking.rounding import COARSEST, Claim
+from chalkgrad.checking.spans import TIE, is_multiple
 from chalkgrad.checking.trace import Key, Made, Trace, centres, span_at
 from chalkgrad.checking.variants import slips, variants
 
@@ -181,8 +182,9 @@ class Diagnosis:
                 and self._agrees_with_earlier(made, fork)
             ):
                 fitting.append((made, fork, step))
-        # The rivals lie scattered over about five times the miss.
-        crowd = max(1, len(rivals)) / (5 * miss)
+        # The rivals lie scattered over about five times the miss. Only a short one can hit exactly.
+        unit = claim.unit(written)
+        short = [x for x in rivals if is_multiple(float(x), unit)]
         found = []
         for made, fork, step in fitting:
             predicted = [c for c in self.later if c.fits(fork, fork.step(c.key))]
@@ -191,7 +193,9 @@ class Diagnosis:
                 *(c.gain(self.trace, fork, fork.step(c.key)) for c in predicted),
             ]
             others = sum(gain for gain, _ in gains) - 1
-            window = 2 * abs(claim.span(fork, step, index)[0] - written.value) + claim.unit(written)
+            off = abs(claim.span(fork, step, index)[0] - written.value)
+            crowd = max(1, len(short if off < unit * TIE else rivals)) / (5 * miss)
+            window = 2 * off + unit
             # Entries move together, so each further one that is explained counts for little.
             if window * crowd < chance * min(2**others, 50):
                 place = next((k for k in reversed(self.hidden) if made.step(self.course, k)), key)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 from chalkgrad.calculus.derivation import Derivation, Step
 from chalkgrad.calculus.evaluate import Values
@@ -50,8 +51,20 @@ def remark(finding: Finding, hint: bool = False) -> str:
 
 
 def marked(finding: Finding) -> list[Entry]:
-    """What a diagram rings."""
-    return [Entry(finding.answer.quantity, at) for at in finding.wrong_at or finding.answer.entries]
+    """What a diagram rings: the wrong entries, and the unwritten ones where it began."""
+    found = [
+        Entry(finding.answer.quantity, at) for at in finding.wrong_at or finding.answer.entries
+    ]
+    for cause in finding.causes[:1]:
+        if cause.hidden and cause.taken and cause.step == finding.answer.step:
+            found += [Entry(cause.taken.target, at) for at in _changed(cause, cause.taken)]
+    return found
+
+
+def _changed(cause: Cause, taken: Step) -> list[Index]:
+    mine = cause.values[taken.target.name]
+    places = product(range(mine.shape[0]), range(mine.shape[1]))
+    return [at for at in places if cause.right and mine[at] != cause.right[at]]
 
 
 def read_as(problem: Problem, answer: Answer) -> str:
@@ -203,9 +216,7 @@ class _Account:
         right, variant = self._derivation(cause.step).step_of.get(taken.target.name), cause.variant
         if not right or not cause.right:
             return
-        mine = cause.values[taken.target.name]
-        places = [(i, j) for i in range(mine.shape[0]) for j in range(mine.shape[1])]
-        changed = (at for at in places if mine[at] != cause.right[at])
+        changed = iter(_changed(cause, taken))
         index = variant.index or (next(changed, (0, 0)) if cause.hidden else self.index)
         if not variant.mistake.slip:
             yield Paragraph(("The rule that you seem to have used:",))

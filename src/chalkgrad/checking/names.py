@@ -47,8 +47,6 @@ class Meaning:
     change: bool = False
     number: Literal["", "layer", "neuron"] = ""
     """What a bare number in the name, as in `h1`, was taken for."""
-    old: bool = False
-    """It says that it is from before the update."""
 
 
 class _Row(NamedTuple):
@@ -231,7 +229,7 @@ class Names:
             return own
         meanings = list(self._plain(found)) or list(self._kept(found))
         if found.mark != "new":
-            return [replace(m, old=True) for m in meanings] if found.mark else meanings
+            return meanings
         updated = self.derivation.updated
         return [
             replace(m, quantity=new) if new else replace(m, after=True)

@@ -83,13 +83,13 @@ def _last_link(text: str, meaning: Meaning, points: bool) -> tuple[Placed, bool]
     bare = decimal and not re.search(r"[\[(⟦]", text)
     if bare and points and re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", text):
         raise Unreadable("its comma can be a decimal comma or mark thousands. Use a decimal point")
-    errors = []
-    for candidate in [decimal] if bare else [text, decimal]:
-        value = value_of(candidate) if candidate else None
+    errors: list[Exception] = []
+    for candidate in [text] if decimal is None else [decimal] if bare else [text, decimal]:
+        if not isinstance(value := value_of(candidate), list):
+            errors.append(value)
+            continue
         try:
-            if isinstance(value, list):
-                return _placed(value, meaning), candidate is decimal
-            errors += [value] if value else []
+            return _placed(value, meaning), candidate is decimal
         except Unreadable as error:
             errors.append(error)
     if re.search("[0-9],[0-9]", text) and not re.search(r"\.[0-9]", text):

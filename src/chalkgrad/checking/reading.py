@@ -175,7 +175,9 @@ class _Reader:
             return []
         if clause.links and isinstance(value_of(clause.links[-1]), Symbolic):
             self._refuse_stray_words(clause.links[-1])
-            begun = re.search(r"[0-9]\.[0-9]", clause.links[-1]) and self._is_computed(clause)
+            begun = re.search(r"(?!0\.5\b)[0-9]\.[0-9]", clause.links[-1]) and self._is_computed(
+                clause
+            )
             if not (begun or any(map(is_value, clause.links))):
                 return []
         self._refuse_step(step)

@@ -80,7 +80,8 @@ class Claim:
         for index in self.misfits(trace, step):
             _, least, most = self.span(trace, step, index)
             value, unit = self.answer.entries[index]
-            cut_off = least - 2.01 * COARSEST <= value <= most + 2.01 * COARSEST
+            reach = COARSEST * (2.01 if abs(value) >= 0.1 else 1.01)
+            cut_off = least - reach <= value <= most + reach
             if not (cut_off and COARSEST * 0.99 < self.finest == unit < COARSEST * 1.01):
                 return False
         hidden = [
@@ -97,7 +98,7 @@ class Claim:
         for index, written in self.answer.entries.items():
             centre = self.span(trace, step, index)[0]
             if not abs(written.value - centre) <= max(
-                30 * self.unit(written), abs(centre) / 2, 0.05
+                15 * self.unit(written), abs(centre) / 4, 0.05
             ):
                 return True
         return False

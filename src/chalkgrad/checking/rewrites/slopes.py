@@ -80,7 +80,9 @@ def function_for_derivative(call: Call, z: Expr, h: Expr, _: Derivation) -> Form
 @wrong_slope
 def _another_slope(call: Call, z: Expr, h: Expr, derivation: Derivation) -> Forms:
     used = [c for step in derivation.phase("forward") for c in calls_in(step, "activation")]
-    others = {name: ACTIVATIONS[name](z) for name in COMMON_ACTIVATIONS} | {c.name: c for c in used}
+    names = [*COMMON_ACTIVATIONS, *(c.name for c in used if c.name in ACTIVATIONS)]
+    others = {name: ACTIVATIONS[name](z) for name in names}
+    others |= {c.name: c for c in used if c.shape == z.shape}  # with their own options
     for name, other in others.items():
         if name != call.name and other.derivative:
             yield name, _slope(other, z)
