@@ -52,6 +52,7 @@ def test_the_first_example_has_every_part_in_order():
     ("keys", "said"),
     [
         ({"learning_rate": 2}, "The loss rose"),
+        ({"loss": "absolute", "y": -0.25}, "exactly at a kink"),
         ({"optimizer.maximize": True}, "as maximize asks"),
         ({"layers.2.activation": "softmax"}, "softmax of one neuron"),
         ({"layers.1.bias": [0, -2]}, "ReLU is dead at z₂⁽¹⁾"),

@@ -93,6 +93,7 @@ def test_ordinary_spellings_give_the_same_numbers(tmp_path, old, new):
         ('"relu"', '"log(z - 0.1)"', ["h1 needs the logarithm of zero"]),
         ('"relu"', '"silu(silu(silu(silu(silu(z)))))"', ["limit of 4"]),
         ('"relu"', '"1/(1+exp(-x))"', ["a formula in z"]),
+        ("y = [1]", 'y = [1]\nsymbols = { h = "x" }', ["would both be written x"]),
         ("learning_rate", "lr", ["The rate is learning_rate"]),
         ("y = [1]", "y = [1, 2]\nx = [1, 2]", ["given twice"]),
         ('"relu"', '"sum(z)"', ["one number at a time"]),
@@ -197,6 +198,11 @@ def test_an_input_is_neither_the_target_nor_a_label_that_never_occurs(columns, s
         "e",
         "p",
     )
+
+
+def test_a_wide_new_problem_has_a_rate_that_helps():
+    lesson = cg.explain(cg.new("300-40-10"))
+    assert float(lesson.after["L"]) < float(lesson["L"])
 
 
 def test_overrides_reach_inside():

@@ -137,7 +137,11 @@ class _UpdateBuilder:
                 "learning rate {rate}."
             )
         text = prose(why, theta=Name("θ"), L=loss, rate=self.shown.symbols.of(LEARNING_RATE))
-        return Card((f"The rule of {self.shown.problem.optimizer.title}",), text, tuple(blocks))
+        optimizer = self.shown.problem.optimizer
+        title = f"The rule of {optimizer.title}" + " with momentum" * bool(
+            optimizer.options.get("momentum")
+        )
+        return Card((title,), text, tuple(blocks))
 
     def _card(self, step: Step) -> Card:
         singly = self.shown.options.style == "scalar" or (
@@ -148,7 +152,14 @@ class _UpdateBuilder:
             blocks += map(Paragraph, remarks.on_step(step, self.writer))
         else:
             blocks = [block.symbolic() if isinstance(block, Chain) else block for block in blocks]
-        return Card(*wording(step, self.shown.symbols, not singly), tuple(blocks), step)
+        title, why = wording(step, self.shown.symbols, not singly)
+        focus, verb = (
+            self.shown.focus,
+            {"gradient": "Gradient of", "updated": "Update"}.get(step.target.kind),
+        )
+        if focus and verb and step.target.of == focus.quantity and step.rule != "frozen":
+            title = (f"{verb} ", self.shown.symbols.of(focus.quantity, focus.index))
+        return Card(title, why, tuple(blocks), step)
 
     def _reminder(self, step: Step) -> Iterator[Block]:
         """A derivative's definition, the first time; or else the equation being differentiated."""

@@ -122,6 +122,11 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             yield prose("{b} is added to each row.", b=writer.symbols.of(term))
     if step.equation is None or step.target.kind == "local":
         return
+    if any(_at_a_kink(x, step.target.base, writer) for x in walk(step.equation.expression)):
+        yield (
+            "An entry is exactly at a kink, where there is no true slope; 0 is "
+            "used, as in PyTorch.",
+        )
     for x in walk(step.equation.expression):
         if (
             isinstance(x, Call)
@@ -136,6 +141,19 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             )
         elif is_op(x, "max", "min", "largest") and _ties(x, writer):
             yield ("There is a tie here: the tied values share the gradient equally.",)
+
+
+def _at_a_kink(x: Expr, by: Quantity, writer: Writer) -> bool:
+    """Of an absolute value, or of a loss that is made of one or of a maximum."""
+    inside = list(walk(x.body)) if isinstance(x, Call) and x.kind == "loss" else []
+    if any(is_op(part, "if") for part in inside):  # Huber's cases join smoothly
+        return False
+    for part in inside or [x]:
+        if (is_op(part, "abs") or (inside and is_op(part, "max"))) and by in walk(part):
+            with working():
+                if not all(value_of(part.operands[-1], writer.values).entries):
+                    return True
+    return False
 
 
 def _ties(x: Expr, writer: Writer) -> bool:

@@ -228,6 +228,11 @@ def _assumptions(shown: Presentation) -> Iterator[Prose]:
             f"Optimiser{default('optimizer')}: {problem.optimizer.title}. All gradients are "
             "found before any parameter changes.",
         )
+    for mask in (q for q in problem.derivation().givens if q.stem == "M"):
+        yield prose(
+            "{mask} is 0 at the frozen biases and 1 elsewhere, so the step leaves them alone.",
+            mask=shown.symbols.of(mask),
+        )
     if problem.frozen:
         yield (f"Frozen, so not updated: {', '.join(sorted(problem.frozen))}.",)
     if (
@@ -289,11 +294,11 @@ def _layer_assumptions(problem: Problem) -> Iterator[Prose]:
         "none": "No bias",
         "first": (
             f"The bias is the first {side} of the weights, which meets an input of 1 "
-            "(nobias drops it),"
+            "(nobias drops it, pad restores it as 0),"
         ),
         "last": (
             f"The bias is the last {side} of the weights, which meets an input of 1 "
-            "(nobias drops it),"
+            "(nobias drops it, pad restores it as 0),"
         ),
         "drawn": f"The starting values are drawn at random, with seed {problem.seed},",
     }

@@ -43,7 +43,8 @@ def invent(shape: str, activation: str, seed: int) -> Problem:
     activation = named.name if named else activation
     if sum(a * b for a, b in pairwise(sizes)) > BY_HAND:
         keys = _draw(sizes, activation, stream, written=False)
-        return Problem(keys, seed=seed, learning_rate=RATES[-1 if sizes[0] > 100 else 1])
+        rate = Fraction(1, 10 ** (1 + len(str(max(sizes)))))  # the wider, the steeper
+        return Problem(keys, seed=seed, learning_rate=rate)
     tried = []
     for attempt in range(TRIES):
         problem = Problem(

@@ -90,9 +90,14 @@ def _pieces(node: Node, room: float, measure: Measure) -> Iterator[Node]:
         return
     match node:
         case Row():
+            found: list[Node] = []
             for sign, part in _split(node):
                 first, *rest = _pieces(part, room, measure)
-                yield from (row(*sign, first), *rest)
+                if list(sign) == [Sign(",")]:  # a comma stays with what it follows
+                    found[-1:] = [row(found[-1], *sign), first, *rest]
+                else:
+                    found += [row(*sign, first), *rest]
+            yield from found
         case Fenced():
             first, *rest = _pieces(node.body, room - measure(Sign("(")) * 2, measure)
             *most, last = row(Sign(node.left), first), *rest

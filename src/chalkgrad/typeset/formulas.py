@@ -253,6 +253,8 @@ class Formulas:
         right = bracketed(b, Level.OPEN)
         start, end = _edge(right, 0), _edge(left, -1)
         numeral = isinstance(start, Num) or (isinstance(start, Frac) and isinstance(start.top, Num))
+        if not sign and left == right:
+            sign = "·"
         if not sign and (
             numeral or (self.number and not coefficient and Matrix not in (type(start), type(end)))
         ):

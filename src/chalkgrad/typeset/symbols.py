@@ -86,7 +86,7 @@ class Symbols:
             if not q.stem and q.of is None:
                 self._own.setdefault(plain(spelled(self.renamed.get(q.name, q.name)).node), q.name)
         if self.renamed:
-            self._refuse_unknown_names()
+            self._check_renaming()
 
     def of(self, q: Quantity, index: Index = None) -> Node:
         """A quantity's symbol, or with `index`, in the inner orientation, that of one entry."""
@@ -218,7 +218,7 @@ class Symbols:
         sup = self._layer_number(q.layer) if hidden and q.layer and len(self.layers) > 2 else None
         return replace(symbol.under(neuron, *sample), sup=sup)
 
-    def _refuse_unknown_names(self) -> None:
+    def _check_renaming(self) -> None:
         steps, quantities = self.derivation.steps, self.derivation.quantities
         known = {
             *quantities,
@@ -239,4 +239,12 @@ class Symbols:
             if not 0 < len(symbol) <= 24:
                 raise self.problem.error(
                     f"symbols: the symbol for {name} must have from 1 to 24 characters."
+                )
+        written: dict[str, str] = {}
+        for q in (q for q in quantities.values() if q.of is None and self.view.same_as(q) is q):
+            text = plain(self.of(q))
+            if written.setdefault(text, q.name) != q.name:
+                raise self.problem.error(
+                    f"symbols: {written[text]} and {q.name} would both be written "
+                    f"{text}. Rename one."
                 )
