@@ -47,6 +47,14 @@ def test_one_weight_over_a_long_run():
     assert_right("mazur", "latex", focus="W1[2,1]", steps=12)
 
 
+def test_a_long_run_that_is_rounded_as_it_goes():
+    assert_right("mazur", "latex", style="scalar", steps=12, round_as_you_go=True)
+
+
+def test_the_definition_of_an_activation_is_not_an_answer():
+    assert_right(random_problems.layered(143), "latex", notation="ng")
+
+
 def test_matrices_that_are_cut_over_lines_or_elided():
     keys = {"x": [0.123] * 8, "y": 1, "layers": [{"size": 9, "activation": "tanh"}, {"size": 1}]}
     assert "dL/dW1" in [e["name"] for e in assert_right(keys, "latex").entries]

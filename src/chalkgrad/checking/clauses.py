@@ -144,7 +144,7 @@ def named(head: str, names: Names) -> tuple[str, tuple[Meaning, ...]]:
     for space in list(re.finditer(r"\s+|(?<=[:,;])", head))[-MOST_WORDS:]:
         prose, name = head[: space.start()], head[space.end() :]
         leads = re.search(r"(?:[^\W\d_]{2}|[:.,;>]|^\(?\w\)|^[-*•+])$", prose[-40:])
-        if leads and names.meanings(name):
+        if leads and names.meanings(name) and not is_function(prose.rpartition(" ")[2]):
             said = [mark for word, mark in _QUALIFIERS.items() if word in prose[-40:].lower()]
             parameter = names.meanings(name)[0].quantity.kind == "parameter"
             if said and parameter:

@@ -200,9 +200,8 @@ def agree(a: Grid, b: Grid) -> bool:
             return True
         b = transposed(b)
     for x, y in zip((c for row in a for c in row), (c for row in b for c in row), strict=True):
-        slack = (y.written.unit / 2 if y.written and y.written.unit < 1 else 0) + 1e-9 * (
-            1 + abs(y.span[0])
-        )
+        unit = 0.0 if not y.written else y.written.unit if y.written.unit < 1 else 0.01
+        slack = unit / 2 + 1e-9 * (1 + abs(y.span[0]))
         if not (x.gap or y.gap) and (
             x.span[1] > y.span[2] + slack or x.span[2] < y.span[1] - slack
         ):

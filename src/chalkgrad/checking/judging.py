@@ -22,6 +22,7 @@ Search = Literal["causes", "roundings", "nothing"]
 """How far to look for what explains an answer that does not fit."""
 
 MOST_SHORTENINGS = 8
+FINEST_SKIPPED = 1e-6
 
 TOO_COARSE = "It has too few digits to tell. Keep at least two decimal places."
 OPEN = "It is left open."
@@ -95,6 +96,9 @@ class _Judge:
         self.shortens = 0.0
         """The coarsest unit to which operands were found to be shortened."""
         self._true: dict[Key, Array] = {}
+        steps = {answer.step for answer in answers}
+        if skipped := set(range(course.first, max(steps, default=0))) - steps:
+            course.skipped = dict.fromkeys(skipped, max([*self._rounded.values(), FINEST_SKIPPED]))
 
     def findings(self) -> Iterator[Finding]:
         seen: dict[tuple[object, ...], Finding] = {}

@@ -175,9 +175,7 @@ class _Reader:
             return []
         if clause.links and isinstance(value_of(clause.links[-1]), Symbolic):
             self._refuse_stray_words(clause.links[-1])
-            begun = re.search(r"(?!0\.5\b)[0-9]\.[0-9]", clause.links[-1]) and self._is_computed(
-                clause
-            )
+            begun = self._is_begun(clause)
             if not (begun or any(map(is_value, clause.links))):
                 return []
         self._refuse_step(step)
@@ -200,8 +198,11 @@ class _Reader:
             raise errors[0]
         return [option for option in found if option[1].entries] or found
 
-    def _is_computed(self, clause: Clause) -> bool:
-        return clause.assigned or clause.meanings[0].quantity.name in self.names.derivation.step_of
+    def _is_begun(self, clause: Clause) -> bool:
+        """Some numbers are put into its formula. A ½, and a function's definition, are not that."""
+        link, name = clause.links[-1], clause.meanings[0].quantity.name
+        numbers = re.search(r"(?!0\.5\b)[0-9]\.[0-9]", link) and "cases" not in link
+        return bool(numbers) and (clause.assigned or name in self.names.derivation.step_of)
 
     def _unknown(self, label: str) -> str:
         if not label:

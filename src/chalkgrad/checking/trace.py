@@ -47,6 +47,8 @@ class Course:
         """Entries computed so far, by every trace."""
         self.searched = 0
         """Those of them that were spent on answers that do not fit."""
+        self.skipped: dict[int, float] = {}
+        """The unit that each update is taken to be worked to, if none of it is written."""
         self.tried: set[Key] = set()
         """The unwritten values in which slips have been looked for."""
 
@@ -203,17 +205,22 @@ class Trace:
 
     def value(self, key: Key, unit: float) -> Array:
         """What later steps may have used for a quantity."""
-        stack = [key]
+        stack = [wanted := (key, self._unit(key, unit))]
         while stack:
-            top = stack[-1]
+            top, kept = stack[-1]
             self.course.operations += 1
-            if unit in self._values[top]:
+            if kept in self._values[top]:
                 stack.pop()
-            elif missing := [k for k in self.sources(top) if unit not in self._values[k]]:
+                continue
+            sources = ((k, self._unit(k, kept)) for k in self.sources(top))
+            if missing := [(k, u) for k, u in sources if u not in self._values[k]]:
                 stack += missing
             else:
-                self._values[top][unit] = self._used(top, unit)
-        return self._values[key][unit]
+                self._values[top][kept] = self._used(top, kept)
+        return self._values[key][wanted[1]]
+
+    def _unit(self, key: Key, unit: float) -> float:
+        return unit and max(unit, self.course.skipped.get(key.step, 0))
 
     def is_written(self, key: Key) -> bool:
         entries = self.written.get(key)
