@@ -49,6 +49,13 @@ def said(tab, selector):
     return "".join(tab.locator(selector).text_content().split())
 
 
+def settled(tab):
+    """A packed page starts after it has loaded, and only then asks for its font."""
+    expect(tab.locator(".current")).to_be_visible()
+    tab.evaluate("document.fonts.ready.then(() => null)")
+    return tab
+
+
 def at(tab, name):
     expect(tab.locator(".step:visible")).to_have_id(f"step-{name}")
 
@@ -174,13 +181,13 @@ def test_a_large_page_is_packed_and_loses_nothing(opened):
 @pytest.mark.parametrize("name", ["mazur", "convolution", "layer-norm"])
 def test_a_laptop_shows_a_small_problem_whole_and_legibly(opened, name):
     tab = opened(name=name, **LAPTOP)
-    scale = tab.locator(".picture > svg").evaluate("svg => svg.getScreenCTM().a")
+    scale = settled(tab).locator(".picture > svg").evaluate("svg => svg.getScreenCTM().a")
     assert scale > 0.75
 
 
 def test_the_result_of_every_step_is_in_view(opened):
     tab = opened(name="recurrent", viewport={"width": 1100, "height": 700})
-    hidden = tab.evaluate("""() => [...document.querySelectorAll(".step")].flatMap(() => {
+    hidden = settled(tab).evaluate("""() => [...document.querySelectorAll(".step")].flatMap(() => {
         document.querySelector("[data-do=next]").click();
         const view = document.querySelector(".picture").getBoundingClientRect();
         return [...document.querySelectorAll(".picture .cg-written:not([display])")]
@@ -233,7 +240,7 @@ def test_dark_mode_reaches_the_equations_and_the_diagram_alike(opened):
 @pytest.mark.parametrize("name", ["first-example", "attention", "wide"])
 def test_no_step_is_wider_than_its_card(opened, name, screen):
     tab = opened(name=name, text=cg.explain(WIDE).html() if name == "wide" else None, **screen)
-    excess = tab.evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
+    excess = settled(tab).evaluate("""() => [...document.querySelectorAll(".step")].map(() => {
         document.querySelector("[data-do=next]").click();
         const parts = [document.documentElement, ...document.querySelectorAll(".current .chain")];
         return Math.max(...parts.map((part) => part.scrollWidth - part.clientWidth));

@@ -30,7 +30,7 @@ from chalkgrad.typeset.tree import Frac, Matrix, Node, Words, descendants
 
 WEB = Path(__file__).with_name("web")
 """The folder of the style sheets and the JavaScript modules."""
-WIDTH_EMS = 38.0
+WIDTH_EMS = 44.0
 """What is wider than this is cut up, even inside a matrix or a bracket."""
 PHONE_EMS = 19.0
 AROUND_EMS = 6.0

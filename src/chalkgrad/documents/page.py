@@ -74,11 +74,14 @@ class _Builder:
         sections = [self._section(k, section) for k, section in enumerate(document.sections)]
         if plots:
             sections += self._plots()
+        # A large network is seen in part anyway, and its matrices need the width.
+        large = self.shown.problem.network and self.diagrams[0].box.width > 1.3 * ROOM[0]
         # Only now is it known which entries are shown, and which glyphs are used.
         data = json.dumps(self._data(), ensure_ascii=False, separators=(",", ":"))
         data = data.replace("</script", "<\\/script").replace("<!--", "\\u003c!--")
         return Template(html.asset("lesson.html")).substitute(
             style=self.shown.options.style,
+            share="45%" if large else "36%",
             header=html.header_html(document.title, document.subtitle, document.credit),
             sections="\n".join(sections),
             outlines=self.outlines.svg(),

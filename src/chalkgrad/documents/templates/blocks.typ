@@ -53,8 +53,8 @@
   shrunk(factor, box(width: size.width, height: size.height, body))
 }
 
-#let picture(drawing, caption, height: 150mm) = block(breakable: false, width: 100%, {
+#let picture(drawing, caption, height: 150mm, most: 0.66) = block(breakable: false, width: 100%, {
   set align(center)
-  layout(room => fitted(drawing, room.width, height, most: 0.66))
+  layout(room => fitted(drawing, room.width, height, most: most))
   block(above: 0.6em, width: 88%, text(size: 0.9em, fill: grey, caption))
 })

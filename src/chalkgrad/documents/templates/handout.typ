@@ -35,9 +35,9 @@
 // Drawings, each with its caption, that close a card. Wide ones get a page turned on its side.
 #let plates(..pairs) = context {
   let pairs = pairs.pos()
-  if pairs.any(((drawing, _)) => measure(drawing).width > 1000pt) {
+  if pairs.any(((drawing, _)) => measure(drawing).width > 825pt) {
     page(flipped: true, margin: (x: 10mm, y: 16mm), {
-      for pair in pairs { v(1fr) + picture(..pair, height: 165mm) + v(1fr) }
+      for pair in pairs { v(1fr) + picture(..pair, height: 165mm, most: 0.9) + v(1fr) }
     })
   } else {
     for pair in pairs { pad(x: -10mm, picture(..pair, height: 200mm)) }
