@@ -9,7 +9,7 @@ import chalkgrad as cg
 from chalkgrad.api.training import TRAINING_FIGURES, attempt, training_figure
 from chalkgrad.training import review, views
 from chalkgrad.training.engine import Engine
-from chalkgrad.training.pictures import picture
+from chalkgrad.training.pictures import film, picture
 
 LINE = {"x": [[1], [2], [3]], "y": [2, 4, 7], "learning_rate": 0.1}
 
@@ -82,7 +82,7 @@ def test_each_rival_optimiser_is_a_real_run():
 
 
 def test_a_picture_is_saved_in_each_format(tmp_path, monkeypatch):
-    monkeypatch.setattr(picture, "FRAMES", 3)
+    monkeypatch.setattr(film, "FRAMES", 3)
     drawn = training_figure("xor", "boundary", 200)
     for kind, start in (("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("gif", b"GIF")):
         drawn.save(path := tmp_path / f"b.{kind}")

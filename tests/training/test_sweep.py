@@ -235,3 +235,10 @@ def test_the_command_writes_a_row_per_run_and_says_how_to_replay_one(tmp_path):
     assert replayed["loss"] == pytest.approx(min(float(row["loss"]) for row in rows))
     start = tomllib.loads(run("sweep", "mazur", "--grid", "W2[1,2]=-1:1:5", "--replay", 2))
     assert start["layers"][1]["weights"][0] == [0.4, -0.5]
+
+
+@pytest.mark.parametrize("options", [{"seeds": 3}, {"learning_rates": np.linspace(0, 0.1, 17)}])
+def test_runs_on_a_large_table_are_scored_a_few_rows_at_a_time(monkeypatch, options):
+    monkeypatch.setattr(trainer, "JUDGED_AT_ONCE", 10)
+    problem = cg.load(XOR, data="moons", points=30, holdout=0.2, batch_size=4, frozen=["b1"])
+    assert_replays(cg.sweep(problem, 5, **options), 5, [1, 2, 3])

@@ -16,7 +16,7 @@ from chalkgrad.errors import InputError, counted, suggestion
 from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
 from chalkgrad.progress import progress_bar
-from chalkgrad.training.sweeps import limits
+from chalkgrad.training import limits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -77,7 +77,9 @@ class Sweep:
             rows = ({k: None if v != v else v for k, v in row.items()} for row in self)
             with scratch.open("w", encoding="utf-8", newline="") as file:
                 if suffix == ".json":
-                    json.dump({"format": 1, "runs": list(rows)}, file)
+                    file.write(f'{{"format": 1, "runs": [{json.dumps(next(rows))}')
+                    file.writelines(f", {json.dumps(row)}" for row in rows)
+                    file.write("]}")
                 else:
                     table = csv.writer(file, lineterminator="\n")
                     table.writerow(self.columns)

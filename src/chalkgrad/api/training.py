@@ -12,6 +12,7 @@ from chalkgrad.files import PathLike, format_of, write
 from chalkgrad.problem import fields, writing
 from chalkgrad.problem.problem import Problem
 from chalkgrad.progress import progress_bar
+from chalkgrad.training import limits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 __all__ = ["TRAINING_FIGURES", "Trained", "TrainingDiverged", "predict", "train", "training_figure"]
 
-MOST_STEPS = 10**15
 PROBLEM_FORMATS = (".toml", ".json")
 PICTURE_FORMATS = (".svg", ".png", ".pdf", ".gif")
 REPORT_FORMATS = (".html", *PICTURE_FORMATS, ".csv")
@@ -76,10 +76,19 @@ class Trained:
         """The `loss`, and the `accuracy` or `error`, of the rows that were held out."""
         return self.run.held_out_score
 
-    @property
+    @cached_property
     def findings(self) -> "list[Finding]":
         """What keeps the network from learning, if the run has stalled."""
-        return self.run.findings
+        from chalkgrad.training.verdict import findings
+
+        return findings(self.run)
+
+    @property
+    def divergence(self) -> str:
+        """Of a run that diverged: the step, and a remedy."""
+        from chalkgrad.training.verdict import divergence
+
+        return divergence(self.run)
 
     @property
     def history(self) -> dict[str, list[float]]:
@@ -118,7 +127,7 @@ class Trained:
             rows = [self.history, *zip(*self.history.values(), strict=True)]
             write(path, "".join(",".join(map(str, r)) + "\n" for r in rows), self.run.start.files)
         elif self.ending == "diverged":
-            raise InputError(f"{path}: there is no network to save, since {self.run.divergence}")
+            raise InputError(f"{path}: there is no network to save, since {self.divergence}")
         else:
             writing.save(self.problem, path)
 
@@ -179,7 +188,7 @@ def train(
     """
     result = attempt(load(problem, **overrides), steps, epochs, target_loss, dtype, path, progress)
     if result.ending == "diverged":
-        raise TrainingDiverged(result.run.divergence, result.run.diverged_at or 0, result)
+        raise TrainingDiverged(result.divergence, result.run.diverged_at or 0, result)
     if result.ending == "interrupted":
         warnings.warn(f"training was interrupted after {result.steps:,} steps", stacklevel=2)
     return result
@@ -189,8 +198,9 @@ def steps_of(problem: Problem, steps: int | None, epochs: int | None) -> int:
     if (steps is None) == (epochs is None):
         raise InputError("give either steps or epochs, to say how long to train.")
     if epochs is not None:
-        steps = fields.whole(epochs, "epochs", 0, MOST_STEPS) * problem.schedule.per_epoch
-    return fields.whole(steps, "steps", 0, MOST_STEPS)
+        each = problem.schedule.per_epoch
+        return fields.whole(epochs, "epochs", 0, limits.STEPS // each) * each
+    return fields.whole(steps, "steps", 0, limits.STEPS)
 
 
 def attempt(

@@ -8,15 +8,19 @@ import click
 
 from chalkgrad.api import sweeping, training
 from chalkgrad.cli.options import FILE, problem_from, set_option
+from chalkgrad.cli.train import typed_count
 from chalkgrad.errors import InputError
 from chalkgrad.files import check_writable, format_of
 from chalkgrad.problem import fields, writing
+from chalkgrad.training import limits
 
 
 @click.command()
 @click.argument("problem")
-@click.option("--steps", type=int, help="How many updates each run applies.")
-@click.option("--epochs", type=int, help="How many times each run goes through the rows.")
+@click.option("--steps", type=typed_count, metavar="N", help="How many updates each run applies.")
+@click.option(
+    "--epochs", type=typed_count, metavar="N", help="How many times each run goes through the rows."
+)
 @click.option("--seeds", type=int, metavar="N", help="Try N seeds, from the problem's own upwards.")
 @click.option(
     "--learning-rates",
@@ -95,7 +99,7 @@ def _rates(typed: str | None) -> list[Any] | None:
             f"--learning-rates is {fields.shown(typed)}. Write a range as 0.001:1:20, for 20 rates."
         )
     low, high = (float(fields.number(end, "an end of --learning-rates")) for end in parts[:2])
-    count = fields.whole(parts[2], "the number of learning rates", 2, 100_000)
+    count = fields.whole(parts[2], "the number of learning rates", 2, limits.RATES)
     if min(low, high) <= 0:
         raise InputError(
             "a range of learning rates goes in equal ratios, so its ends must be above 0."

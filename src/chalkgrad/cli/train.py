@@ -15,23 +15,26 @@ from chalkgrad.cli.options import FILE, problem_from, set_option
 from chalkgrad.errors import InputError
 from chalkgrad.files import check_writable
 from chalkgrad.problem import fields
+from chalkgrad.training import limits
 
 INTERRUPTED = 130
 """The exit status of a program that Ctrl-C has stopped."""
 
 
-def _count(typed: str) -> int:
+def typed_count(typed: str) -> int:
     """As people write a large number: 10000, 10,000, 10_000 or 1e4."""
     digits = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", typed)
     with suppress(InputError):
-        return fields.whole(digits, "", 0, training.MOST_STEPS)
-    raise ValueError(f"{typed} is not a whole number from 0 to {training.MOST_STEPS:,}.")
+        return fields.whole(digits, "", 0, limits.STEPS)
+    raise ValueError(f"{typed} is not a whole number from 0 to {limits.STEPS:,}.")
 
 
 @click.command()
 @click.argument("problem")
-@click.option("--steps", type=_count, metavar="N", help="How many updates to apply.")
-@click.option("--epochs", type=_count, metavar="N", help="How many times to go through the rows.")
+@click.option("--steps", type=typed_count, metavar="N", help="How many updates to apply.")
+@click.option(
+    "--epochs", type=typed_count, metavar="N", help="How many times to go through the rows."
+)
 @click.option("-o", "--output", type=FILE, help="Write the trained problem: .toml or .json.")
 @click.option(
     "--report",
@@ -103,7 +106,7 @@ def command(
             signal.signal(signal.SIGINT, handler)
         click.echo(f"Wrote {output}", err=True)
     if diverged:
-        click.echo(f"error: {result.run.divergence}", err=True)
+        click.echo(f"error: {result.divergence}", err=True)
     if style == "json" or not diverged:
         click.echo(json.dumps(result.as_json()) if style == "json" else str(result))
     for file in reports:

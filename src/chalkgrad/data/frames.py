@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress, islice
 from typing import Any
 
@@ -38,9 +39,11 @@ class Frame:
 
     def find(self, name: str) -> str | None:
         """The column of this name, whatever its case and spacing."""
-        if name in self.columns:
-            return name
-        return next((c for c in self.columns if cells.folded(c) == cells.folded(name)), None)
+        return name if name in self.columns else self._by_folded_name.get(cells.folded(name))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str]:
+        return {cells.folded(name): name for name in reversed(list(self.columns))}
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:

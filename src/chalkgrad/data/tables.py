@@ -150,11 +150,7 @@ def _split(lines: Iterable[str], delimiter: str, origin: str) -> Iterator[list[s
 
 def sheet_of(rows: Iterable[Sequence[Any]], origin: str, delimiter: str = "") -> Sheet:
     """Passes over titles and empty rows, and finds the header if there is one."""
-    records = (
-        (number, row)
-        for number, row in enumerate(rows, 1)
-        if row and ((type(row[0]) is str and row[0].strip()) or _extent(row))
-    )
+    records = ((number, row) for number, row in enumerate(rows, 1) if _is_filled(row))
     top = list(islice(records, 60))
     if not top:
         raise InputError(f"{origin}: the table is empty.")
@@ -170,6 +166,13 @@ def sheet_of(rows: Iterable[Sequence[Any]], origin: str, delimiter: str = "") ->
         del headings[width:]
     fitted = _fitted(chain(top, records), width, origin, delimiter)
     return Sheet(origin, tuple(headings), header_row, fitted, delimiter)
+
+
+def _is_filled(row: Sequence[Any]) -> bool:
+    if row and type(row[0]) is str and row[0].strip():
+        return True
+    # A stray cell far down a sheet leaves a million empty rows, which `count` sees quickly.
+    return row.count("") < len(row) and _extent(row) > 0
 
 
 def _extent(row: Sequence[Any]) -> int:

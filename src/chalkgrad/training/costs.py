@@ -1,14 +1,16 @@
-"""Rough times for each path, from the derivation alone.
+"""Rough times for each path, and the memory of an update, from the derivation alone.
 
 Nothing here is measured at run time or asks the cache: the paths round differently, so the choice
 between them must be the same on every run for a seed to give the same result.
 """
 
+import math
 import os
 from dataclasses import dataclass
 
 from chalkgrad.calculus.expressions import Call, Expr, is_op
 from chalkgrad.problem.problem import Problem
+from chalkgrad.training import limits
 from chalkgrad.training.numpy_program import batch_sizes
 from chalkgrad.training.numpy_source import run_form
 
@@ -49,6 +51,19 @@ def costs(problem: Problem) -> Costs:
         COMPILED_STEP + COMPILED_ENTRY * entries + products,
         COMPILER_START + COMPILER_CALL * len(sizes) * len(batch_sizes(problem.schedule)),
     )
+
+
+def numbers_made(problem: Problem, rows: int | None = None) -> int:
+    """By one update, from this many rows, or else from a batch."""
+    return sum(math.prod(step.target.shape) for step in problem.derivation(rows).steps)
+
+
+def refuse_too_large(problem: Problem) -> None:
+    if (count := numbers_made(problem)) > limits.VALUES:
+        remedy = "Set a smaller batch_size" if problem.network else "Use smaller matrices"
+        raise problem.error(
+            f"one update makes {count:,} numbers, beyond the limit of {limits.VALUES:,}. {remedy}."
+        )
 
 
 def cores() -> int:

@@ -13,7 +13,7 @@ from chalkgrad.calculus.optimizers import LEARNING_RATE, STEP_COUNT
 from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
 from chalkgrad.training.compiler import Uncompilable
-from chalkgrad.training.costs import costs
+from chalkgrad.training.costs import costs, refuse_too_large
 from chalkgrad.training.numpy_program import (
     NumpyLoop,
     Program,
@@ -57,6 +57,8 @@ class Engine:
         planned_steps: int = 0,
     ) -> None:
         """With `auto`, the path is the one that is expected to finish `planned_steps` first."""
+        if planned_steps or not problem.network:  # layers can be run on a few rows at a time
+            refuse_too_large(problem)
         self.problem = problem
         self.dtype = fields.choice(dtype, "dtype", DTYPES)
         path = fields.choice(path, "path", PATHS)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chalkgrad.errors import counted
+from chalkgrad.training import verdict
 from chalkgrad.training.run import Run
 from chalkgrad.training.scores import percent
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def headline(run: Run) -> str:
     problem, steps = run.start, counted(run.steps, "step")
     if run.ending == "diverged":
-        return "T" + run.divergence[1:]
+        return "T" + verdict.divergence(run)[1:]
     if problem.schedule.per_epoch > 1:
         epochs = run.steps / problem.schedule.per_epoch
         steps += (
@@ -51,10 +52,10 @@ def score_table(run: Run) -> list[list[str]]:
 def notes(run: Run) -> list[str]:
     if run.ending == "diverged":
         return []
-    found, samples = list(map(str, run.findings)), run.start.samples
+    found, samples = list(map(str, verdict.findings(run))), run.start.samples
     if run.target_loss is not None and run.ending == "done":
         found.insert(0, f"The target loss of {run.target_loss:g} was not reached.")
-    if (step := run.overfitted_from) is not None:
+    if (step := verdict.overfitted_from(run)) is not None:
         found.append(
             f"It overfits: since step {step:,} the training loss has fallen, but the held-out loss "
             "has risen. Stop sooner, set l2, or use fewer neurons or more rows."

@@ -1,4 +1,4 @@
-"""A run: many updates, a bounded record of them, and what came of it."""
+"""A run: many updates, a bounded record of them, and the scores at the end."""
 
 import math
 import time
@@ -11,11 +11,9 @@ import numpy as np
 
 from chalkgrad import limits
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.errors import counted
 from chalkgrad.problem.problem import Problem
 from chalkgrad.problem.writing import with_values
-from chalkgrad.training import diagnosis, scores
-from chalkgrad.training.diagnosis import Finding
+from chalkgrad.training import scores
 from chalkgrad.training.engine import Diverged, Engine
 from chalkgrad.training.numpy_program import Values, as_matrix
 from chalkgrad.training.scores import Part, Score
@@ -24,8 +22,6 @@ MOMENTS = 160
 """The most moments that a run remembers, however long it is."""
 REMEMBERED = 8_000_000
 """The most numbers in them. A large network is remembered at fewer moments."""
-LOOKS_APART = 10
-"""Every so many moments, the held-out loss is looked at for overfitting."""
 BREATH = 0.1
 """Seconds between reports of progress."""
 
@@ -200,66 +196,3 @@ class Run:
     @cached_property
     def first_loss(self) -> float:
         return scores.loss_of(self.at(self.moments[0]), self.training)
-
-    @cached_property
-    def findings(self) -> list[Finding]:
-        """Why the run did not learn. It is empty if it did, or is still learning."""
-        unscaled = list(diagnosis.unscaled(self.start, self.training.thinned(diagnosis.ROWS)))
-        if self.ending == "diverged":
-            return unscaled
-        if self.ending == "target" or not self.steps or self._has_learnt():
-            return []
-        first, last = self.first_loss, self.score.loss
-        if last > first + abs(first) / 2 and not self.start.optimizer.options.get("maximize"):
-            seen = f"The loss has risen, from {first:.4g} to {last:.4g}."
-            return [Finding("rising", seen, self._lower_rate()), *unscaled]
-        halfway = next(m for m in self.moments[::-1] if m.step <= self.engine.step - self.steps / 2)
-        before = scores.loss_of(self.at(halfway), self.training)
-        causes = diagnosis.diagnose(self.engine, self.training)
-        if not abs(before - last) <= 0.1 * abs(before):
-            return [cause for cause in causes if cause.grave]
-        if not causes and (self.steps < 100 or abs(before - last) > 0.02 * abs(before)):
-            return []
-        seen = (
-            f"Training has stalled: the loss went from {before:.4g} to {last:.4g} in the last "
-            f"{counted(self.engine.step - halfway.step, 'step')}."
-        )
-        remedy = "The neurons look healthy: try more steps or neurons, or another learning_rate."
-        return [Finding("stalled", seen, "" if causes else remedy), *causes]
-
-    @cached_property
-    def overfitted_from(self) -> int | None:
-        """A step at which the held-out loss was far lower, though the training loss was higher."""
-        if not self.held_out or self.ending == "diverged":
-            return None
-        part, moments = self.held_out.thinned(diagnosis.ROWS), self.moments[::-LOOKS_APART]
-        losses = [scores.loss_of(self.at(moment), part) for moment in moments]
-        best = moments[int(np.argmin(losses))]
-        if not 0 < 1.5 * min(losses) < losses[0] or min(losses) < 0.05 * losses[-1]:
-            return None
-        then = scores.loss_of(self.at(best), self.training)
-        return best.step if self.score.loss < then else None
-
-    def _has_learnt(self) -> bool:
-        result, samples, y = self.score, self.start.samples, self.training.y
-        if result.accuracy is not None and self.boundary is not None and y is not None:
-            guessing = np.bincount(scores.class_of(y, self.boundary)).max() / len(y)
-            return bool(1 - result.accuracy <= 0.1 * (1 - guessing))
-        if result.error is not None and samples and y is not None:
-            spread = math.sqrt(samples.decode(y.astype(float)).var(axis=0).mean())
-            if spread:
-                return result.error <= 0.2 * spread
-        return abs(result.loss) <= 1e-3 * abs(self.first_loss)
-
-    def _lower_rate(self) -> str:
-        rate = self.engine.learning_rate
-        return f"Lower the learning_rate from {rate:g}, to {rate / 10:g} or less."
-
-    @property
-    def divergence(self) -> str:
-        """What happened, at which step, and the remedy."""
-        remedy = self._lower_rate()
-        if self.start.derivation().loss and not math.isfinite(self.first_loss):
-            remedy = "The loss is not finite from the start: change the inputs or starting values."
-        seen = f"training diverged at step {self.diverged_at}: its numbers are no longer finite."
-        return " ".join([seen, remedy, *map(str, self.findings)])

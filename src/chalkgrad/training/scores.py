@@ -57,7 +57,7 @@ class Score:
     rows: int = 0
 
 
-def boundary_of(y: Matrix) -> float | None:
+def _boundary_of(y: Matrix) -> float | None:
     """The output halfway between "no" and "yes", or None if these targets are not classes."""
     for off in (0, -1):
         on = y == 1
@@ -67,7 +67,7 @@ def boundary_of(y: Matrix) -> float | None:
 
 
 def class_boundary(problem: Problem, y: Matrix | None) -> float | None:
-    """As `boundary_of`, for a problem whose training targets are `y`."""
+    """As `_boundary_of`, for a problem whose training targets are `y`."""
     samples = problem.samples
     if not samples or "upstream" in problem.keys:
         return None
@@ -75,7 +75,7 @@ def class_boundary(problem: Problem, y: Matrix | None) -> float | None:
         return (1 + off_target(problem.objective.loss)) / 2
     if y is None or samples.scales.keys() & samples.given.targets.keys():
         return None
-    return boundary_of(y) if samples.classes or (y != y[0]).any() else None
+    return _boundary_of(y) if samples.classes or (y != y[0]).any() else None
 
 
 def class_of(outputs: Matrix, boundary: float) -> NDArray[np.intp]:
@@ -92,14 +92,11 @@ def class_names(problem: Problem, boundary: float) -> list[str]:
     return list(problem.samples.classes) or usual
 
 
-def accuracy(y_hat: Matrix, y: Matrix, boundary: float | None = None) -> Any:
-    """The share of the rows in the right class, or None if `y` does not hold classes.
+def accuracy(y_hat: Matrix, y: Matrix, boundary: float) -> Any:
+    """The share of the rows in the right class.
 
     `y_hat` is (rows, outputs). With axes before those, the result is an array over them.
     """
-    boundary = boundary_of(y) if boundary is None else boundary
-    if boundary is None:
-        return None
     right = (class_of(y_hat, boundary) == class_of(y, boundary)) & ~np.isnan(y_hat).any(axis=-1)
     share = right.mean(axis=-1)
     return share if share.ndim else float(share)

@@ -10,17 +10,13 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from chalkgrad.errors import counted
 from chalkgrad.files import PathLike, format_of, write
-from chalkgrad.training.pictures import curves, maps, style
+from chalkgrad.training.pictures import curves, film, maps, style
 from chalkgrad.training.review import RATES, Review
 from chalkgrad.training.scores import percent
-
-FRAMES = 36
-FRAME_MILLISECONDS, LAST_MILLISECONDS = 130, 2_000
 
 _DRAWINGS: dict[str, Callable[[Figure, Review, int | None], None]] = {
     "loss": curves.loss,
@@ -162,31 +158,10 @@ class Picture:
 
     def encoded(self, kind: str) -> bytes:
         """The bytes of an `svg`, `png`, `pdf` or `gif` file."""
-        return self._film() if kind == "gif" else encoded(self.figure(), kind)
-
-    def _film(self) -> bytes:
-        from PIL import Image
-
-        frames, places = [], None
-        for now in reversed(self.review.milestones(FRAMES)):
-            figure = self.figure(now)
-            if places:  # every frame has the layout of the last, so that nothing jumps
-                figure.set_layout_engine("none")
-                for axes, place in zip(figure.axes, places, strict=True):
-                    axes.set_position(place)
-            canvas: Any = FigureCanvasAgg(figure)
-            with styled():
-                canvas.draw()
-            places = places or [axes.get_position(original=True) for axes in figure.axes]
-            frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-        some = np.vstack([np.asarray(frames[k]) for k in (0, len(frames) // 2, -1)])
-        palette = Image.fromarray(some).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
-        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames[::-1])
-        times = [*[FRAME_MILLISECONDS] * len(rest), LAST_MILLISECONDS]
-        first.save(
-            file := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=times, loop=0
-        )
-        return file.getvalue()
+        if kind != "gif":
+            return encoded(self.figure(), kind)
+        with styled():
+            return film.gif(self.figure, self.review.milestones(film.FRAMES))
 
     def save(self, path: PathLike) -> None:
         """As .svg, .png or .pdf, or as a .gif of the whole run."""

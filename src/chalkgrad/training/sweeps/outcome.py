@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from chalkgrad.errors import counted
 from chalkgrad.problem.problem import Problem
+from chalkgrad.training import scores
 from chalkgrad.training.sweeps.plan import Columns, Plan
 
 RATES_LISTED = 20
@@ -69,8 +70,8 @@ class Outcome:
             return
         for name, column in self.columns.items():
             if name.endswith(("loss", "accuracy")) and name not in self._varied():
-                form = "{:.4g}" if name.endswith("loss") else "{:.1%}"
-                low, middle, high = map(form.format, np.quantile(column[~diverged], [0, 0.5, 1]))
+                form = "{:.4g}".format if name.endswith("loss") else scores.percent
+                low, middle, high = map(form, np.quantile(column[~diverged], [0, 0.5, 1]))
                 title = name.replace("held_out_", "held-out ").capitalize()
                 yield f"{title}: median {middle}, from {low} to {high}."
         settings = ", ".join(f"{name} = {self._setting(name)}" for name in self._varied())
@@ -107,15 +108,9 @@ def median(losses: NDArray[np.float64]) -> NDArray[np.float64]:
 def percent(flags: NDArray[np.bool_]) -> str:
     """Only none is 0%, and only all is 100%."""
     part = float(flags.mean())
-    return (
-        f"{part:.0%}"
-        if part in (0, 1)
-        else "<0.1%"
-        if part < 0.001
-        else ">99.9%"
-        if part > 0.999
-        else f"{part:.1%}"
-    )
+    if part in (0, 1):
+        return f"{part:.0%}"
+    return "<0.1%" if part < 0.001 else ">99.9%" if part > 0.999 else f"{part:.1%}"
 
 
 def share(flags: NDArray[np.bool_]) -> str:

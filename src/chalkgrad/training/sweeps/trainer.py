@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from threading import Event, Lock
@@ -13,8 +13,9 @@ import numpy as np
 
 from chalkgrad.problem.keys import SAMPLES
 from chalkgrad.problem.problem import Problem
+from chalkgrad.training import limits
 from chalkgrad.training.compiler import Uncompilable
-from chalkgrad.training.costs import cores, costs
+from chalkgrad.training.costs import cores, costs, numbers_made, refuse_too_large
 from chalkgrad.training.engine import Diverged, Engine, starting_values
 from chalkgrad.training.numpy_program import Values
 from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_of, outputs_of
@@ -32,6 +33,8 @@ BLOCK_ENTRIES, BLOCK_SECONDS = 1_000_000, 0.25
 BLOCKS_PER_CORE, BLOCKS_UNDER_WAY = 4, 256
 ENTRIES_UNDER_WAY = 100_000_000
 """Of the rows that the blocks under way carry with them."""
+JUDGED_AT_ONCE = 20_000_000
+"""Numbers made from all the rows. Past it, a run is scored on a few rows at a time."""
 
 
 class Trainer:
@@ -106,10 +109,22 @@ class Trainer:
 
         scores: Columns = {"diverged": ~finite}
         for prefix, part in parts.items():
-            judge = self._kernel(1 if part.x is None else len(part.x))
-            kept, losses = judge.run(values, _tables(part), seeds, 0, 1)
-            scores |= self._scores(prefix, part, losses, kept.get("y_hat"))
+            rows = 1 if part.x is None else len(part.x)
+            if numbers_made(self.problem, rows) > JUDGED_AT_ONCE:
+                engines = self._engines(values, len(seeds))
+                scores |= stacked([self._judged(engine, prefix, part) for engine in engines])
+            else:
+                kept, losses = self._kernel(rows).run(values, _tables(part), seeds, 0, 1)
+                scores |= self._scores(prefix, part, losses, kept.get("y_hat"))
         return scores
+
+    def _engines(self, values: Values, runs: int) -> Iterator[Engine]:
+        """The same engine, with the values of each run in turn."""
+        engine = Engine(self.problem, dtype=self.dtype, path="numpy")
+        own = {name: values[name] for name in self.problem.values}
+        for k in range(runs):
+            engine.restore({name: v[k] if v.ndim == 3 else v for name, v in own.items()}, 0)
+            yield engine
 
     def _with_numpy(self, run: dict[str, Any], parts: Parts) -> Columns:
         problem = problem_of(Problem(self._keys(parts[""])), self.axes, run)
@@ -121,9 +136,12 @@ class Trainer:
                 engine.advance(min(left, 1000))
         scores: Columns = {"diverged": np.array([left > 0])}
         for prefix, part in parts.items():
-            y_hat = None if part.x is None else outputs_of(engine, part.x)[None]
-            scores |= self._scores(prefix, part, np.array([loss_of(engine, part)]), y_hat)
+            scores |= self._judged(engine, prefix, part)
         return scores
+
+    def _judged(self, engine: Engine, prefix: str, part: Part) -> Columns:
+        y_hat = None if part.x is None else outputs_of(engine, part.x)[None]
+        return self._scores(prefix, part, np.array([loss_of(engine, part)]), y_hat)
 
     def _scores(self, prefix: str, part: Part, losses: Any, y_hat: Any) -> Columns:
         scores, y = {f"{prefix}loss": losses}, part.y
@@ -172,6 +190,7 @@ def swept(
     advance: Callable[[int], None],
 ) -> Columns:
     """The scores of every run, in order. Without an executor, threads use every core."""
+    refuse_too_large(problem)
     parts, schedule, reseeded = parts_of(problem), problem.schedule, rows_follow_seed(problem)
     # Networks side by side see the same batches, and there must be enough to fill the lanes.
     own_batches = len(plan.seeds) > 1 and (
@@ -196,7 +215,8 @@ def swept(
             advance(len(blocks[-1]["loss"]))
 
     with ExitStack() as stack:
-        executor = executor or stack.enter_context(ThreadPoolExecutor(cores()))
+        threads = min(cores(), limits.VALUES // numbers_made(problem))
+        executor = executor or stack.enter_context(ThreadPoolExecutor(threads))
         stack.callback(trainer.stopped.set)
         stack.callback(lambda: [future.cancel() for future in pending])
         for first in range(0, len(plan), size):
