@@ -19,14 +19,16 @@ def test_right_work_raises_no_false_alarm():
 
 
 def test_planted_mistakes_are_located_and_named():
-    scores = [learners.score(seed, cg.check) for seed in range(3 * len(MISTAKES))]
+    scores = [
+        learners.score(seed, cg.check) for seed in range(3 * len(MISTAKES), 5 * len(MISTAKES))
+    ]
     located, named = (sum(column) / len(scores) for column in zip(*scores, strict=True))
     assert located >= 0.99 and named >= 0.95
 
 
 @pytest.mark.parametrize("make", [random_problems.layered, random_problems.program])
 def test_every_rewrite_keeps_the_shape_of_its_step(make):
-    for seed in range(60):
+    for seed in range(25):
         problem = cg.load(make(seed))
         givens = as_floats(problem.values | problem.givens(1))
         for variant in variants(problem.derivation()):

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.evaluate import Values
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking.latex import plain_text
@@ -76,6 +77,11 @@ def arguments(problem: Problem) -> list[Quantity]:
         if q.kind in ("input", "target") or q.stem == "upstream"
     ]
     return [*data, *problem.parameters]
+
+
+def shape_of(problem: Problem, q: Quantity) -> tuple[int, ...]:
+    """That of the NumPy array that stands for it."""
+    return np.shape(problem.as_typed(q, Array.full(q.shape, 0.0)))
 
 
 def wanted(problem: Problem) -> list[Quantity]:

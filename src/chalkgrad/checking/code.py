@@ -11,7 +11,7 @@ from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.evaluate import Values, evaluate_floats
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking import limits
-from chalkgrad.checking.calling import Caller, Function, TheirError, wanted
+from chalkgrad.checking.calling import Caller, Function, TheirError, shape_of, wanted
 from chalkgrad.checking.probes import kink_gaps, own_numbers, probes
 from chalkgrad.checking.trace import Course
 from chalkgrad.checking.variants import Variant, variants
@@ -109,11 +109,8 @@ class _Trial:
         bare = self.derivation.updated if as_new else self.derivation.gradients
         self.meant = {q: bare.get(q, q) if q in self.derivation.givens else q for q in results[0]}
 
-    def _typed_shape(self, q: Quantity) -> tuple[int, ...]:
-        return (q.shape[::-1] if self.problem.transposed(q) else q.shape)[2 - q.rank :]
-
     def _shape_fault(self, q: Quantity, array: Any) -> str:
-        found, needed, size = array.shape, self._typed_shape(q), math.prod(q.shape)
+        found, needed, size = array.shape, shape_of(self.problem, q), math.prod(q.shape)
         said = f"It has the shape {found}, but {q.base.name} has {needed}"
         if (
             found == needed

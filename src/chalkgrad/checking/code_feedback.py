@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 from chalkgrad.calculus.expressions import Quantity, is_op, walk
-from chalkgrad.checking.calling import arguments, wanted
+from chalkgrad.checking.calling import arguments, shape_of, wanted
 from chalkgrad.checking.code import CodeJudgement, Returned
 from chalkgrad.checking.placing import entry_name
 from chalkgrad.checking.variants import Variant
@@ -23,17 +23,13 @@ from chalkgrad.typeset.view import View
 
 def starter(problem: Problem) -> str:
     """A Python file with the documented signature."""
-
-    def shape(q: Quantity) -> tuple[int, ...]:
-        return (q.shape[::-1] if problem.transposed(q) else q.shape)[2 - q.rank :]
-
     given = arguments(problem)
     return Template(
         Path(__file__).with_name("starter.py.txt").read_text(encoding="utf-8")
     ).substitute(
         about=subtitle(problem),
         arguments=", ".join(q.name for q in given),
-        shapes="\n".join(f"    {q.name}: {shape(q)}" for q in given),
+        shapes="\n".join(f"    {q.name}: {shape_of(problem, q)}" for q in given),
         body="\n".join(f"    d{q.name} = np.zeros_like({q.name})" for q in wanted(problem)),
         result=", ".join(f'"d{q.name}": d{q.name}' for q in wanted(problem)),
     )

@@ -164,14 +164,14 @@ class Diagnosis:
         _, least, most = claim.span(self.trace, self.step, index)
         written = claim.answer.entries[index]
         reach = 3 * (most - least + claim.unit(written)) + miss / 10
-        fitting, rivals = [], set()
+        fitting, rivals = [], set[float]()
         for made in candidates:
             if self.course.operations > self.deadline:
                 break
             if (guess := self.forecast.under(made)) is None:
                 continue
             if miss / 3 < abs(guess[index] - right) < 3 * miss:  # type: ignore[operator]
-                rivals.add(round(guess[index], 9))
+                rivals.add(round(float(guess[index]), 9))
             if not abs(guess[index] - written.value) <= reach + abs(written.value) / 20:  # type: ignore[operator]
                 continue
             fork, step = self.trace.fork(made), made.step(self.course, key) or self.step
@@ -184,7 +184,7 @@ class Diagnosis:
                 fitting.append((made, fork, step))
         # The rivals lie scattered over about five times the miss. Only a short one can hit exactly.
         unit = claim.unit(written)
-        short = [x for x in rivals if is_multiple(float(x), unit)]
+        short = [x for x in rivals if is_multiple(x, unit)]
         found = []
         for made, fork, step in fitting:
             predicted = [c for c in self.later if c.fits(fork, fork.step(c.key))]
