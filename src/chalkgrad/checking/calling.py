@@ -81,7 +81,7 @@ def arguments(problem: Problem) -> list[Quantity]:
 
 def shape_of(problem: Problem, q: Quantity) -> tuple[int, ...]:
     """That of the NumPy array that stands for it."""
-    return np.shape(problem.as_typed(q, Array.full(q.shape, 0.0)))
+    return tuple(np.shape(problem.as_typed(q, Array.full(q.shape, 0.0))))
 
 
 def wanted(problem: Problem) -> list[Quantity]:
