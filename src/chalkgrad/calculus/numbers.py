@@ -21,6 +21,7 @@ Vectors = Sequence[Sequence[Any]]
 
 ZERO, ONE = Fraction(0), Fraction(1)
 LONGEST_BITS = 333  # about 100 digits
+MANY_DIGITS = 200  # from here mpmath is far quicker than the decimal module
 _THREAD = threading.local()
 
 
@@ -117,43 +118,43 @@ def _sqrt(x: Precise) -> Precise:
 def _log(x: Precise) -> Precise:
     if x <= 0:
         raise Undefined(f"the logarithm of {'a negative number' if x else 'zero'}", x)
-    return ZERO if not isinstance(x, Decimal) and x == 1 else inexact(x).ln()
+    if not isinstance(x, Decimal) and x == 1:
+        return ZERO
+    return _by_mpmath("log", x) if getcontext().prec > MANY_DIGITS else inexact(x).ln()
 
 
 def _exp(x: Precise) -> Precise:
-    return ONE if _is_exact_zero(x) else inexact(x).exp()
+    if _is_exact_zero(x):
+        return ONE
+    return (
+        _by_mpmath("exp", x)
+        if getcontext().prec > MANY_DIGITS and abs(x) < 10**9
+        else inexact(x).exp()
+    )
 
 
 def _tanh(x: Precise) -> Precise:
     if _is_exact_zero(x):
         return ZERO
-    e = (-2 * abs(inexact(x))).exp()
+    e = inexact(_exp(-2 * abs(inexact(x))))
     return ((1 - e) / (1 + e)).copy_sign(inexact(x))
 
 
-def _mpmath_context(digits: int) -> Any:
-    """One for each thread, as mpmath's functions change their context's precision as they run."""
-    if not hasattr(_THREAD, "mpmath"):
+def _by_mpmath(name: str, x: Precise) -> Decimal:
+    if not hasattr(_THREAD, "mpmath"):  # its functions change their context's precision as they run
         import mpmath
 
         _THREAD.mpmath = mpmath.mp.clone()
-    _THREAD.mpmath.dps = digits
-    return _THREAD.mpmath
+    mp, digits = _THREAD.mpmath, getcontext().prec
+    mp.dps = digits + 5
+    y = getattr(mp, name)(mp.mpf(str(inexact(x))))
+    vanishes = y and mp.mag(y) < -(10**15)  # past the exponents of a Decimal
+    return Decimal(0) if vanishes else +Decimal(mp.nstr(y, digits))
 
 
 def _from_mpmath(name: str, at_zero: Fraction | None) -> Callable[[Precise], Precise]:
     """A function that the decimal module lacks."""
-
-    def function(x: Precise) -> Precise:
-        if at_zero is not None and _is_exact_zero(x):
-            return at_zero
-        digits = getcontext().prec
-        mp = _mpmath_context(digits + 5)
-        y = getattr(mp, name)(mp.mpf(str(inexact(x))))
-        vanishes = y and mp.mag(y) < -(10**15)  # past the exponents of a Decimal
-        return Decimal(0) if vanishes else +Decimal(mp.nstr(y, digits))
-
-    return function
+    return lambda x: at_zero if at_zero is not None and _is_exact_zero(x) else _by_mpmath(name, x)
 
 
 def _precise_dots(rows: Vectors, columns: Vectors) -> list[Precise]:
