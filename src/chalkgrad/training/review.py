@@ -18,6 +18,8 @@ from chalkgrad.training.scores import Part
 
 LOOK = 20_000_000
 """Rows × parameters in one look at the network. Past it, a sample of the rows stands for all."""
+PLANE = 10_000_000
+"""Neurons × points of the grid on which their responses are drawn."""
 LARGE = 10_000
 """Parameters from which a network is looked at in fewer places."""
 RACE = 400_000_000
@@ -102,7 +104,7 @@ class Review:
 
     def _widest(self) -> int:
         assert self.problem.network
-        return math.isqrt(10 * scores.PIECE // sum(self.problem.network.sizes))
+        return math.isqrt(PLANE // sum(self.problem.network.sizes))
 
     def milestones(self, count: int) -> list[int]:
         """Moments from first to last, closer together where the loss changes most."""

@@ -63,6 +63,7 @@ class Run:
         """`scored_on` stands for all the rows in scores, where a rough one is enough."""
         self.engine, self.start, self._scored_on = engine, engine.problem, scored_on
         self.moments: list[Moment] = []
+        self._losses: dict[Moment, float] = {}
         self._stride = 16
         self._remember()
 
@@ -193,6 +194,12 @@ class Run:
     def held_out_score(self) -> Score | None:
         return scores.score(self.engine, self.held_out, self.boundary) if self.held_out else None
 
-    @cached_property
+    def loss_at(self, moment: Moment) -> float:
+        """For all the training rows."""
+        if moment not in self._losses:
+            self._losses[moment] = scores.loss_of(self.at(moment), self.training)
+        return self._losses[moment]
+
+    @property
     def first_loss(self) -> float:
-        return scores.loss_of(self.at(self.moments[0]), self.training)
+        return self.loss_at(self.moments[0])

@@ -13,8 +13,8 @@ from chalkgrad.problem.targets import off_target
 from chalkgrad.training.engine import Engine
 from chalkgrad.training.numpy_program import Matrix
 
-PIECE = 1_000_000
-"""Neurons' values that are computed at a time, so that a large table needs little memory."""
+PIECE = 200_000
+"""Neurons' values that are computed at a time, so that they stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -121,28 +121,39 @@ def outputs_of(engine: Engine, x: Matrix) -> Matrix:
 
 def loss_of(engine: Engine, part: Part) -> float:
     """`L` for these rows as one batch."""
+    return loss_and_outputs(engine, part, outputs=False)[0]
+
+
+def loss_and_outputs(
+    engine: Engine, part: Part, outputs: bool = True
+) -> tuple[float, Matrix | None]:
+    """`L` for these rows as one batch and, from the same pass, ŷ. Without a loss: NaN and None."""
     problem = engine.problem
     if (loss := problem.derivation().loss) is None:
-        return math.nan
+        return math.nan, None
+    if part.x is None:
+        return float(engine.forward(names=[loss.name])[loss.name].item()), None
+    x, y, names = part.x, part.y, [loss.name, *["y_hat"] * outputs]
 
-    def of(rows: Any) -> float:
-        x, y = (None if table is None else table[rows] for table in (part.x, part.y))
-        return float(engine.forward(x, y, [loss.name])[loss.name].item())
+    def of(rows: Any) -> tuple[float, Any]:
+        found = engine.forward(x[rows], None if y is None else y[rows], names)
+        return float(found[loss.name].item()), found.get("y_hat")
 
-    if part.x is None or len(pieces := list(_pieces(problem, len(part.x)))) == 1:
+    if len(pieces := list(_pieces(problem, len(x)))) == 1:
         return of(slice(None))
+    losses, y_hat = zip(*map(of, pieces), strict=True)
     if problem.objective.reduction == "mean":
-        return sum(of(rows) * (len(part.x[rows]) / len(part.x)) for rows in pieces)
-    penalty = 2 * of([0]) - of([0, 0])  # every piece holds it, and the whole holds it once
-    return sum(map(of, pieces)) - (len(pieces) - 1) * penalty
+        total = sum(L * (len(x[rows]) / len(x)) for L, rows in zip(losses, pieces, strict=True))
+    else:  # every piece holds the penalty, and the whole holds it once
+        total = sum(losses) - (len(pieces) - 1) * (2 * of([0])[0] - of([0, 0])[0])
+    return total, np.concatenate(y_hat) if outputs else None
 
 
 def score(engine: Engine, part: Part, boundary: float | None) -> Score:
     """`boundary` is the problem's `class_boundary`."""
-    loss, samples = loss_of(engine, part), engine.problem.samples
-    if not samples or part.x is None or part.y is None or "upstream" in engine.problem.keys:
+    (loss, y_hat), samples = loss_and_outputs(engine, part), engine.problem.samples
+    if not samples or part.x is None or part.y is None or y_hat is None:
         return Score(loss, rows=0 if part.x is None else len(part.x))
-    y_hat = outputs_of(engine, part.x)
     if boundary is not None:
         return Score(loss, accuracy(y_hat, part.y, boundary), None, len(part.x))
     with np.errstate(all="ignore"):

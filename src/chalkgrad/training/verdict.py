@@ -25,7 +25,7 @@ def findings(run: Run) -> list[Finding]:
         seen = f"The loss has risen, from {first:.4g} to {last:.4g}."
         return [Finding("rising", seen, _lower_rate(run)), *unscaled]
     halfway = next(m for m in run.moments[::-1] if m.step <= run.engine.step - run.steps / 2)
-    before = scores.loss_of(run.at(halfway), run.training)
+    before = run.loss_at(halfway)
     causes = diagnosis.diagnose(run.engine, run.training)
     if not abs(before - last) <= 0.1 * abs(before):
         return [cause for cause in causes if cause.grave]
@@ -48,7 +48,7 @@ def overfitted_from(run: Run) -> int | None:
     best = moments[int(np.argmin(losses))]
     if not 0 < 1.5 * min(losses) < losses[0] or min(losses) < 0.05 * losses[-1]:
         return None
-    then = scores.loss_of(run.at(best), run.training)
+    then = run.loss_at(best)
     return best.step if run.score.loss < then else None
 
 

@@ -44,8 +44,9 @@ def _frames(figure_at: Callable[[int], Figure], moments: Sequence[int]) -> Itera
             axes.set(xlim=model.get_xlim(), ylim=model.get_ylim())
             for drawn in (axes.patch, axes.xaxis, axes.yaxis):
                 drawn.set_visible(False)
-        for part in (figure, *figure.subfigs):
-            part.patch.set_visible(False)
+        figure.set_frameon(False)
+        for band in figure.subfigs:
+            band.set_frameon(False)
         canvas.restore_region(scales)
         figure.draw(renderer)
         yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")

@@ -18,7 +18,7 @@ from chalkgrad.training.compiler import Uncompilable
 from chalkgrad.training.costs import cores, costs, numbers_made, refuse_too_large
 from chalkgrad.training.engine import Diverged, Engine, starting_values
 from chalkgrad.training.numpy_program import Values
-from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_of, outputs_of
+from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_and_outputs
 from chalkgrad.training.sweeps.plan import Axis, Columns, Plan, drawn_parameters, problem_of, starts
 from chalkgrad.training.sweeps.rows import Parts, Share, by_seed, parts_of, rows_follow_seed
 
@@ -140,8 +140,8 @@ class Trainer:
         return scores
 
     def _judged(self, engine: Engine, prefix: str, part: Part) -> Columns:
-        y_hat = None if part.x is None else outputs_of(engine, part.x)[None]
-        return self._scores(prefix, part, np.array([loss_of(engine, part)]), y_hat)
+        loss, y_hat = loss_and_outputs(engine, part)
+        return self._scores(prefix, part, np.array([loss]), None if y_hat is None else y_hat[None])
 
     def _scores(self, prefix: str, part: Part, losses: Any, y_hat: Any) -> Columns:
         scores, y = {f"{prefix}loss": losses}, part.y
