@@ -6,6 +6,7 @@ import shlex
 import pytest
 from commands import run
 
+import chalkgrad as cg
 from chalkgrad import limits
 from chalkgrad.checking import limits as checking
 from chalkgrad.data import limits as data
@@ -81,3 +82,13 @@ def test_past_a_limit_a_command_names_it_and_writes_nothing(tmp_path, command, c
     assert (limit if isinstance(limit, str) else f" {limit:,}") in result.stderr
     assert "Traceback" not in result.stderr
     assert list(tmp_path.iterdir()) == inputs
+
+
+@pytest.mark.parametrize("name", ["trained.toml", "trained.json"])
+def test_the_file_of_the_largest_trained_network_can_be_opened_again(tmp_path, name):
+    optimizer = {"name": "adam", "amsgrad": True}  # three numbers of state for each parameter
+    layers = [{"size": size, "activation": "sigmoid"} for size in (30, 30, 1)]
+    trained = cg.train("spiral", 3, layers=layers, optimizer=optimizer)
+    trained.save(tmp_path / name)
+    count = sum(q.shape[0] * q.shape[1] for q in trained.problem.parameters)
+    assert (tmp_path / name).stat().st_size / count * limits.PARAMETERS < limits.FILE_BYTES

@@ -1,7 +1,7 @@
 """The stated limits. Past any of them, input is refused at once."""
 
-FILE_BYTES = 50_000_000
-"""The size of a problem file."""
+FILE_BYTES = 300_000_000
+"""The size of a problem file. The largest network fits, with its optimiser's state."""
 
 DIGITS_TYPED = 100
 """Digits in one typed number."""
