@@ -6,10 +6,12 @@ Name jobs as arguments to run only those.
 
 import contextlib
 import json
+import multiprocessing
 import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from chains import chain
@@ -167,7 +169,9 @@ TWICE = (
 
 def measured(n, prepare, command, call):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        prepare(n)
+        # Apart, as a child process starts with its parent's peak memory.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as apart:
+            apart.submit(prepare, n).result()
         python = [sys.executable, "-c", TWICE.format(call.format(n=n))]
         inside = float(subprocess.check_output(python, env=ENVIRONMENT))
         return *run([*CHALKGRAD, *command.format(n=n).split()], statuses=(0, 1)), inside
