@@ -12,15 +12,18 @@ PathLike = str | os.PathLike[str]
 
 def read_text(path: PathLike, limit: int) -> str:
     """A UTF-8 file of at most `limit` bytes, with any line endings or byte-order mark."""
+    too_large = InputError(f"{path}: the file is larger than the limit of {limit:,} bytes.")
     try:
+        if (size := os.path.getsize(path)) > limit:
+            raise too_large
         with open(path, encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+            text = file.read(-1 if size else limit + 1)  # a pipe has no size
     except UnicodeDecodeError:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}.") from None
     if len(text) > limit:
-        raise InputError(f"{path}: the file is larger than the limit of {limit:,} bytes.")
+        raise too_large
     return text
 
 

@@ -44,6 +44,7 @@ def test_an_expression_on_one_line():
         (["mazure"], 'Did you mean "mazur"?'),
         (["--set", "los=mse"], 'Did you mean "loss"?'),
         (["-o", "x.docx"], ".md"),
+        (["--steps", "10000", "--every-step", "-o", "x.html"], "a page holds at most"),
         (["--digits", "0"], "digits is 0"),
         (["--style", "matrix"], 'Did you mean "matrices"?'),
     ],

@@ -112,6 +112,6 @@ def test_the_page_needs_no_compiled_package():
 
 def test_a_lesson_too_long_for_a_page_is_refused_and_a_notebook_gets_markdown():
     lesson = cg.explain("first-example", steps=300, every_step=True, round_as_you_go=True)
-    with pytest.raises(cg.InputError, match="limit for a page is 5,000"):
+    with pytest.raises(cg.InputError, match="a page holds at most 5,000"):
         lesson.html()
     assert lesson._repr_html_() is None

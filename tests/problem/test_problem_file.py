@@ -66,6 +66,7 @@ def test_ordinary_spellings_give_the_same_numbers(tmp_path, old, new):
         ("0.3,", "nan,", ["layer 1: weights[1,1]", "not a finite number"]),
         ("0.3,", "true,", ["weights[1,1] is true"]),
         ("0.3,", "1e999999999,", ["weights[1,1]", "limits"]),
+        ("0.3,", "0." + "3" * 101 + ",", ["limit of 100 digits"]),
         ("0.3,", '"1/0",', ["divides by zero"]),
         ("0.3,", "9" * 5000 + ",", ["limit"]),
         ("[1, 2]", "[" * 5000 + "]" * 5000, ["nested too deeply"]),
@@ -203,6 +204,12 @@ def test_an_input_is_neither_the_target_nor_a_label_that_never_occurs(columns, s
 def test_a_wide_new_problem_has_a_rate_that_helps():
     lesson = cg.explain(cg.new("300-40-10"))
     assert float(lesson.after["L"]) < float(lesson["L"])
+
+
+def test_an_id_taken_for_the_target_is_refused_before_it_is_encoded():
+    table = {"a": [1] * 20_000, "id": [f"s{k}" for k in range(20_000)]}
+    with pytest.raises(cg.InputError, match="If it is an id"):
+        cg.Problem(data=table, layers=[{"size": 20_000}])
 
 
 def test_overrides_reach_inside():

@@ -209,7 +209,7 @@ def _trained_up_to(problem: Problem, step: int) -> Problem:
         return problem
     result = attempt(problem, behind, progress=True)
     if result.ending == "diverged":
-        raise TrainingDiverged(result.run.divergence, result.run.diverged_at or 0, result)
+        raise TrainingDiverged(result.divergence, result.run.diverged_at or 0, result)
     if result.ending == "interrupted":
         raise KeyboardInterrupt
     return result.problem

@@ -128,7 +128,7 @@ def _exp(x: Precise) -> Precise:
         return ONE
     return (
         _by_mpmath("exp", x)
-        if getcontext().prec > MANY_DIGITS and abs(x) < 10**9
+        if getcontext().prec > MANY_DIGITS and -(10**9) < x < 10**9
         else inexact(x).exp()
     )
 

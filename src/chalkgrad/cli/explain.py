@@ -16,9 +16,12 @@ from chalkgrad.cli.options import (
     terminal_width,
     wants_colour,
 )
+from chalkgrad.documents.length import refuse_too_long
 from chalkgrad.documents.presentation import IN_FULL, STYLES
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.notation import NOTATIONS
+
+HOLDERS = {".html": "page", ".pdf": "handout", ".gif": "slides", ".mp4": "slides"}
 
 
 @click.command()
@@ -87,7 +90,10 @@ def command(
         raise click.UsageError(f"--format {form} does not agree with {output}. Leave --format out.")
     problem = problem_or_expression(arguments, expr, settings)
     if output and (output.suffix or not form):
-        output_suffix(output, slides=slides, fragment=fragment, speed=speed)
+        suffix = output_suffix(output, slides=slides, fragment=fragment, speed=speed)
+        holder = "slides" if slides else HOLDERS.get(suffix)
+        if holder and options["every_step"] and options["style"] != "symbols":
+            refuse_too_long(problem, options["steps"], holder)  # before they are all worked out
         files.check_writable(output, SUFFIXES, problem.files)
         lesson = _explained(problem, options)
         lesson.save(output, slides=slides, figures=not no_figures, fragment=fragment, speed=speed)

@@ -8,3 +8,6 @@ WORKBOOK_BYTES = 100_000_000
 
 POINTS = 100_000
 """Points in a built-in data set."""
+
+LABEL_CELLS = 100_000_000
+"""Rows times classes."""

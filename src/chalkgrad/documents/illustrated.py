@@ -9,8 +9,8 @@ from pathlib import Path
 
 from chalkgrad import files
 from chalkgrad.documents.close_up import tiles
+from chalkgrad.documents.length import refuse_too_long
 from chalkgrad.documents.lesson import lesson
-from chalkgrad.documents.limits import HANDOUT_STEPS
 from chalkgrad.documents.model import Card, Document, Image, Section
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.figures.diagram import diagram
@@ -45,14 +45,6 @@ def which_sample(shown: Presentation, update: int) -> str:
     """A sentence for a part of the diagram, which lacks the diagram's own notes."""
     rows = len(shown.solution.updates[update].rows)
     return f" The neurons show sample 1 of {rows:,}." if rows > 1 else ""
-
-
-def refuse_more_steps(shown: Presentation, document: Document, most: int, holder: str) -> None:
-    if (count := sum(len(section.cards) for section in document.sections)) > most:
-        raise shown.problem.error(
-            f"this lesson has {count:,} steps, and {holder} at most {most:,}. "
-            "Ask for fewer updates, or write it as .md or .tex."
-        )
 
 
 def illustrated(
@@ -98,8 +90,8 @@ def handout(shown: Presentation) -> bytes:
     """A PDF of A4 pages."""
     from chalkgrad.documents.typst import to_pdf
 
-    refuse_more_steps(shown, document := lesson(shown), HANDOUT_STEPS, "a PDF holds")
-    document, pictures = illustrated(shown, document)
+    refuse_too_long(shown.problem, len(shown.shown_updates), "handout")
+    document, pictures = illustrated(shown, lesson(shown))
     return to_pdf(document, {name: to_svg(picture) for name, picture in pictures.items()})
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from chalkgrad.calculus.expressions import Entry
 from chalkgrad.documents import html
+from chalkgrad.documents.length import refuse_too_long
 from chalkgrad.documents.lesson import PHASES, lesson
-from chalkgrad.documents.limits import NEURONS_DRAWN, SAMPLES_DRAWN, STEPS_ON_A_PAGE
+from chalkgrad.documents.limits import NEURONS_DRAWN, SAMPLES_DRAWN
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.packing import for_scripts, packed
 from chalkgrad.documents.pointing import Pointing
@@ -50,12 +51,7 @@ def fragment(
 
 class _Builder:
     def __init__(self, shown: Presentation, prefix: str, both_styles: bool) -> None:
-        count = len(shown.shown_updates) * len(shown.solution.updates[0].derivation.steps)
-        if count > STEPS_ON_A_PAGE:
-            raise shown.problem.error(
-                f"this lesson has {count:,} steps, and the limit for a page is "
-                f"{STEPS_ON_A_PAGE:,}. Write out fewer updates, or save it as text."
-            )
+        refuse_too_long(shown.problem, len(shown.shown_updates), "page")
         self.shown, self.outlines = shown, Outlines(prefix)
         self.numbers = (style := shown.options.style) != "symbols"
         self.document = lesson(shown)

@@ -8,12 +8,11 @@ from chalkgrad.documents import close_up, typst
 from chalkgrad.documents.illustrated import (
     CAPTIONS,
     plots_of,
-    refuse_more_steps,
     which_sample,
     why_title,
 )
+from chalkgrad.documents.length import refuse_too_long
 from chalkgrad.documents.lesson import lesson
-from chalkgrad.documents.limits import SLIDE_STEPS
 from chalkgrad.documents.model import Card, Section
 from chalkgrad.documents.presentation import Presentation
 from chalkgrad.documents.slide_fitting import Row, fitted
@@ -67,8 +66,8 @@ class Deck:
     """The slides of a lesson. Each phase ends with one of the whole diagram."""
 
     def __init__(self, shown: Presentation) -> None:
+        refuse_too_long(shown.problem, len(shown.shown_updates), "slides")
         self.shown, self.document = shown, lesson(shown)
-        refuse_more_steps(shown, self.document, SLIDE_STEPS, "slides or an animation hold")
         updates = [] if shown.options.style == "symbols" else shown.shown_updates
         self.diagrams = {update: diagram(shown, update, room=WHOLE) for update in updates}
         sections = enumerate(self.document.sections)

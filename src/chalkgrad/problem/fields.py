@@ -67,7 +67,7 @@ def number(value: Any, where: str) -> Fraction:
 
 def _decimal(text: str, value: object, where: str) -> Fraction:
     text = text.strip().replace("_", "")
-    if len(text) > limits.DIGITS_TYPED + 10:
+    if len(text) > limits.DIGITS_TYPED and sum(map(str.isdigit, text[:1000])) > limits.DIGITS_TYPED:
         raise InputError(
             f"{where} is {shown(value)}, longer than the limit of {limits.DIGITS_TYPED} digits."
         )

@@ -106,7 +106,7 @@ def _layer(value: Any, where: str, layout: str) -> LayerSpec:
 
 def _activation(value: Any, where: str) -> Activation:
     if isinstance(value, str) and re.search(r"\bz\b|\(", value):
-        from chalkgrad.problem.program import formula_activation
+        from chalkgrad.problem.building import formula_activation
 
         return formula_activation(value, where)
     return fields.table_entry(value, where, ACTIVATIONS)

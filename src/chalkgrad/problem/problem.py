@@ -8,16 +8,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chalkgrad.calculus import optimizers
 from chalkgrad.calculus.arrays import Array
-from chalkgrad.calculus.derivation import Derivation, Step
+from chalkgrad.calculus.derivation import Derivation
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.calculus.losses import LOSSES
 from chalkgrad.calculus.optimizers import LEARNING_RATE, OPTIMIZERS, STEP_COUNT
-from chalkgrad.calculus.sweep import sweep
 from chalkgrad.errors import InputError, suggestion
 from chalkgrad.files import PathLike, format_of
 from chalkgrad.problem import advice, fields
+from chalkgrad.problem.deriving import derive, mask_of
 from chalkgrad.problem.keys import ALIASES, FORMAT, KEYS, LAYERS_ONLY
 from chalkgrad.problem.layers import fit, read_layers
 from chalkgrad.problem.network import Network
@@ -110,7 +109,7 @@ class Problem:
         """One update on `rows` samples; by default, on a full batch."""
         rows = rows or self.schedule.batch_size
         if rows not in self._derivations:
-            self._derivations[rows] = self._derive(rows)
+            self._derivations[rows] = derive(self, rows)
         return self._derivations[rows]
 
     def givens(self, step: int) -> dict[str, Array]:
@@ -281,7 +280,7 @@ class Problem:
                 rows = [
                     [Fraction(i != layer.bias_row)] * layer.size for i in range(layer.W.shape[0])
                 ]
-                self.fixed[_mask(layer.W).name] = Array.of(rows)
+                self.fixed[mask_of(layer.W).name] = Array.of(rows)
 
     def _read_state(self) -> None:
         given = dict(fields.table(self.keys.get("state", {}), "state"))
@@ -313,44 +312,3 @@ class Problem:
             self.values[name] = (
                 self.from_typed(q, given[name], f"state: {name}") if name in given else start
             )
-
-    def _derive(self, rows: int) -> Derivation:
-        has_loss = self.backward and "upstream" not in self.keys
-        if self.program:
-            steps, inputs = list(self.program.equations), list(self.program.inputs)
-        else:
-            assert self.network
-            steps = self.network.equations(rows, self.batched, self.objective if has_loss else None)
-            inputs = [steps[0].roles["input"]]
-        last = steps[-1].target
-        output = next((step.target for step in steps if step.target.name == "y_hat"), last)
-        if self.backward:
-            upstream = (
-                None
-                if has_loss
-                else Quantity("upstream", last.shape, "setting", last.rank, "upstream")
-            )
-            steps += sweep(steps, [*self.parameters, *inputs], upstream)
-        if self.learning_rate is not None:
-            steps += self._updates(steps)
-        steps = self.network.with_bias_names(steps) if self.network else steps
-        return Derivation(tuple(steps), self.parameters, output, last if has_loss else None)
-
-    def _updates(self, steps: list[Step]) -> list[Step]:
-        """In the order in which the gradients were found: the last layer first."""
-        updates: list[Step] = []
-        for gradient in (step.target for step in steps if step.target.kind == "gradient"):
-            if (q := gradient.base).kind != "parameter":
-                continue
-            if q.name in self.frozen:
-                updates += optimizers.frozen(q)
-            else:
-                updates += self.optimizer.steps(
-                    q, gradient, _mask(q) if _mask(q).name in self.fixed else None
-                )
-        return updates
-
-
-def _mask(parameter: Quantity) -> Quantity:
-    """1 for the entries that learn, and 0 for a frozen bias inside the matrix."""
-    return parameter.derived(f"mask of {parameter.name}", "setting", "M")

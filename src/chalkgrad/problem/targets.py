@@ -9,7 +9,7 @@ from typing import Any
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.calculus.digits import plain
 from chalkgrad.calculus.losses import Loss
-from chalkgrad.data import cells
+from chalkgrad.data import cells, limits
 from chalkgrad.errors import InputError, counted, suggestion
 from chalkgrad.problem import fields
 from chalkgrad.problem.samples import Columns, check_targets
@@ -104,6 +104,12 @@ def encoded(
     name: str, numbers: Sequence[int], classes: Sequence[str], outputs: int, loss: Loss
 ) -> Columns:
     """A column per output. A single output stands for the second of two classes."""
+    if len(numbers) * outputs > limits.LABEL_CELLS:
+        raise InputError(
+            f'"{name}" has {outputs:,} classes in {len(numbers):,} rows, and the limit for '
+            f"their product is {limits.LABEL_CELLS:,}. If it is an id, choose another "
+            "target."
+        )
     return {
         f"{name}={classes[k]}": array("b", map({k: 1}.get, numbers, repeat(off_target(loss))))
         for k in range(len(classes) - outputs, len(classes))
