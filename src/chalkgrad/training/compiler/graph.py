@@ -62,11 +62,6 @@ class Graph:
         self.nodes = self._leading_to([*roots, *filter(None, [self.loss])])
         """Operands come first."""
 
-    @property
-    def operations(self) -> int:
-        """On single numbers, roughly."""
-        return sum(map(operations, self.nodes))
-
     def _leading_to(self, roots: Iterable[Node]) -> list[Node]:
         needed = set(roots)
         for node in reversed(self._made.values()):
@@ -150,6 +145,7 @@ class Graph:
 
 
 def operations(node: Node) -> int:
+    """On single numbers, roughly."""
     if node.uniform or node.op in ("given", "transpose"):
         return 0
     if node.op in ("sum", "largest", "scatter"):
