@@ -1,7 +1,7 @@
 """Follow-through, and the ways in which it might be gamed."""
 
 import pytest
-from classroom import as_sheet, work
+from classroom import as_sheet, variant, work
 
 import chalkgrad as cg
 
@@ -75,6 +75,42 @@ def test_zeros_that_happen_to_be_right_earn_nothing_alone(marked):
     }
     assert marked({name: 0 * x for name, x in work(dead).items()}, dead).mark == 0
     assert marked(work(dead), dead).mark == 15
+    assert marked(work(dead), dead, ask="dL/dW1, dL/db1").mark == 2
+
+
+@pytest.mark.parametrize("slip", [{"z1": [14, -8]}, {"y_hat": 0.76}, {"dL/dh1": [-2.96, 4.44]}])
+def test_a_large_slip_does_not_cost_the_steps_that_only_copy(marked, slip):
+    assert lost(marked(work(KEYS, made_up=slip))) == list(slip)
+
+
+@pytest.mark.parametrize("number", [1, 0.1, 0.25])
+def test_one_number_in_every_box_earns_nothing_and_shows_no_mistake(marked, number):
+    keys = KEYS | {"layers": [layer | {"activation": "sigmoid"} for layer in KEYS["layers"]]}
+    script = marked({name: 0 * x + number for name, x in work(keys).items()}, keys)
+    assert (script.mark, script.mistakes) == (0, [])
+
+
+def test_a_classmates_answers_are_flagged_and_honest_ones_are_not(tmp_path):
+    keys = KEYS | {"layers": [layer | {"activation": "sigmoid"} for layer in KEYS["layers"]]}
+    cg.exercises(keys, count=6).save(hw := tmp_path / "hw", pdf=False)
+    slip = work(variant(hw, "003"))["z1"] + [0.1, 0]
+    sheets = {
+        "001": work(variant(hw, "006"), places=4),
+        "002": work(variant(hw, "002"), places=2),
+        "003": work(variant(hw, "003"), places=4, made_up={"z1": slip}),
+        "004": work(variant(hw, "004"), "missing-bias", places=4),
+    }
+    (tmp_path / "in").mkdir()
+    for student, values in sheets.items():
+        (tmp_path / f"in/{student}.txt").write_text(as_sheet(values))
+    marks = cg.mark(hw, tmp_path / "in")
+    assert [marks[student].status for student in sheets] == ["check", *["marked"] * 3]
+    assert (marks["001"].mark, "variant 006" in marks["001"].note) == (0, True)
+
+
+def test_a_sheet_of_which_nothing_is_read_has_no_mark(marked):
+    script = marked("z1 = see photo\ny_hat = see photo")
+    assert (script.status, script.mark) == ("unreadable", None)
 
 
 def test_two_answers_to_one_question_earn_nothing(marked):
@@ -86,14 +122,11 @@ def test_an_unchanged_weight_does_not_pass_for_a_rounded_one(marked):
     assert lost(marked(work(slow, "bias-not-updated"), slow)) == ["b2_new", "b1_new"]
 
 
-def test_too_few_places_are_named_and_can_be_accepted(marked):
+def test_too_few_places_are_named_and_can_be_accepted(marked, tmp_path):
     coarse = work(KEYS, places=2)
     script = marked(coarse)
-    assert (script.first_lost, script.results[3].outcome, script.mistakes) == (
-        "L",
-        "unfinished",
-        [],
-    )
+    assert (script.first_lost, script.results[3].outcome, script.mistakes) == ("L", "coarse", [])
+    assert "1 student lost points for keeping fewer" in (tmp_path / "marks-report.html").read_text()
     assert marked(coarse, accept=2).mark == 15
 
 

@@ -213,3 +213,13 @@ def test_the_commands_set_and_mark(tmp_path, monkeypatch):
     assert "Marked 2 of 2 students. Mean 6" in run(cli, "mark hw hw/key.csv -o m.csv").output
     for output in ("hw/key.csv", "hw/students/m.csv", "m.xlsx"):
         assert isinstance(run(cli, f"mark hw hw/key.csv -o {output}").exception, cg.InputError)
+
+
+def test_a_heading_may_mention_another_quantity_and_a_matrix_may_be_a_flat_list(hw, tmp_path):
+    rows = [["id", "From y_hat, find dL/dW1", "Q1: y_hat"]]
+    for student, gap, order in (("s4", ", ", "C"), ("s5", " ", "C"), ("s6", ",", "F")):
+        values = right(hw, student)
+        flat = gap.join(map(str, values["dL/dW1"].ravel(order)))
+        rows.append([student, flat, values["y_hat"].item()])
+    found = states(cg.mark(hw, save(tmp_path / "form.csv", rows)))
+    assert [found[s] for s in ("s4", "s5", "s6")] == [("marked", 2), ("marked", 2), ("marked", 1)]

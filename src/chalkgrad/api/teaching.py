@@ -190,11 +190,12 @@ class Marks(Mapping[str, "Script"]):
         return [table, report, pages]
 
     def __repr__(self) -> str:
-        from chalkgrad.homework.reports import headline
+        from chalkgrad.homework.reports import headline, rounding_advice
 
         lines = [headline(self._terms, self._scripts)]
         if common := list(self.mistakes.items())[:5]:
             lines.append(f"Commonest: {', '.join(f'{name} ({n})' for name, n in common)}.")
+        lines += filter(None, [rounding_advice(self._terms, self._scripts)])
         # The missing come last, so that they never crowd out the rest.
         listed = sorted(self.attention, key=lambda script: script.status == "missing")
         lines += [f"{s.status}: {s.id}{': ' * bool(s.id)}{s.note}" for s in listed[:MOST_LISTED]]

@@ -23,8 +23,10 @@ from chalkgrad.homework.symptoms import is_trivial
 from chalkgrad.homework.tolerances import tolerances
 from chalkgrad.problem.problem import Problem
 
-Outcome = Literal["right", "carried", "trivial", "wrong", "unfinished", "unread", "blank"]
+Outcome = Literal["right", "carried", "trivial", "wrong", "coarse", "unfinished", "unread", "blank"]
 EARNING = ("right", "carried")
+FILLER_QUANTITIES = 5
+"""Fewer can honestly be equal, as z, h and the output of a chain of single neurons are."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,41 @@ class Credit:
     def results(self, findings: Mapping[str, Sequence[Finding]]) -> list[Result]:
         """`findings` are by quantity, and are of asked quantities only."""
         found = [self._result(name, tuple(findings.get(name, ()))) for name in self.points]
+        if all(result.outcome == "right" for result in found):
+            return found
+        if self._is_filler():
+            return [_as_filler(result) for result in found]
+        found = self._with_copies(found)
         # A right answer of zeros shows nothing on a script that has nothing else.
         idle = [r.outcome == "right" and self._is_idle(r.findings) for r in found]
         if not any(r.earned and not nothing for r, nothing in zip(found, idle, strict=True)):
             note = "Zeros and unchanged values earn marks only beside other right work."
             return [replace(r, outcome="trivial", note=note) if r.earned else r for r in found]
         return found
+
+    def _is_filler(self) -> bool:
+        """One number in every box. It follows from itself, and looks like several mistakes."""
+        numbers = {x for entries in self._written.values() for x in entries.values()}
+        return len(numbers) == 1 and len(self._written) >= FILLER_QUANTITIES
+
+    def _with_copies(self, found: list[Result]) -> list[Result]:
+        """A lone slip, however large, that is worked on from costs no step that only copies."""
+        wrong = [result for result in found if result.outcome == "wrong"]
+        if len(wrong) != 1 or is_trivial(self._written[wrong[0].name].values()):
+            return found
+        if not any(result.outcome == "carried" for result in found):
+            return found
+
+        def only_copies(result: Result) -> bool:
+            step = self.derivation.step_of[result.name]
+            return not (work(step, self._truth) or self._is_idle(result.findings))
+
+        return [
+            replace(r, outcome="carried", note="")
+            if r.outcome == "trivial" and only_copies(r)
+            else r
+            for r in found
+        ]
 
     def _result(self, name: str, findings: tuple[Finding, ...]) -> Result:
         result = Result(name, self.points[name], "blank", findings=findings)
@@ -90,7 +121,7 @@ class Credit:
                 return replace(result, outcome="wrong")  # many mistakes can end in zeros
             if not _by_rule(worst) and self._is_coarse(worst):
                 note = f"It is rounded too far. Keep {self.digits} decimal places."
-                return replace(result, outcome="unfinished", note=note)
+                return replace(result, outcome="coarse", note=note)
             outcome: Outcome = "unfinished" if worst.verdict == "unfinished" else "wrong"
             return replace(result, outcome=outcome, mistakes=tuple(worst.mistakes), note=worst.note)
         if len(given) < math.prod(q.shape):
@@ -165,6 +196,12 @@ class Credit:
                     yield name
                 elif name in self.derivation.step_of:
                     pending.append(self.derivation.step_of[name])
+
+
+def _as_filler(result: Result) -> Result:
+    if result.outcome in ("blank", "unread"):
+        return result
+    return replace(result, outcome="trivial", mistakes=(), note="Every answer is the same number.")
 
 
 def _pairs(finding: Finding) -> list[tuple[float, float]]:

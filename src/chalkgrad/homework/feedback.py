@@ -20,8 +20,9 @@ from chalkgrad.typeset.tree import Node, Num, Words
 COMMENTS = {
     "right": "Right",
     "carried": "Follows from your earlier value",
-    "trivial": "No work shown",
+    "trivial": "Not credited",
     "wrong": "Wrong",
+    "coarse": "Rounded too far",
     "unfinished": "Unfinished",
     "unread": "Could not be read",
     "blank": "Not answered",
@@ -68,9 +69,13 @@ def _written(question: Question, finding: Finding) -> Node:
     def cell(i: int, j: int) -> Node:
         if (entry := answer.entries.get((i, j))) is None:
             return Words("?")
-        return Num(f"{entry.value * view.scale(q) + 0.0:.7g}".replace("-", "−"))
+        return _numeral(f"{entry.value * view.scale(q) + 0.0:.9g}")
 
     return grid(q.shape, view.flipped(q), cell)
+
+
+def _numeral(digits: str) -> Node:
+    return Num(digits.replace("-", "−"))
 
 
 def _explanations(question: Question, script: Script) -> Iterator[str]:
@@ -98,17 +103,11 @@ def _why(question: Question, result: Result) -> Iterator[Block]:
     if result.note:
         yield Paragraph((result.note,))
     if finding := next((f for f in result.findings if f.verdict == "wrong"), None):
-        q, view = finding.answer.quantity, question.shown.view
+        q, view, digits = finding.answer.quantity, question.shown.view, question.terms.digits
         items = [Chain(Words("yours"), (Link("=", _written(question, finding), "result"),))]
         gaps = zip(finding.expected.entries, finding.true.entries, strict=True)
-        if any(abs(float(a) - float(b)) > 20 * 10.0**-question.terms.digits for a, b in gaps):
+        if any(abs(float(a) - float(b)) > 20 * 10.0**-digits for a, b in gaps):
             due = view.shown(q, finding.expected)
-            own = grid(
-                due.shape,
-                False,
-                lambda i, j: Num(
-                    decimal(float(due[i, j]), question.terms.digits).replace("-", "−")
-                ),
-            )
+            own = grid(due.shape, False, lambda i, j: _numeral(decimal(float(due[i, j]), digits)))
             items.append(Chain(Words("from your earlier values"), (Link("≈", own, "result"),)))
         yield Statements(tuple(items))

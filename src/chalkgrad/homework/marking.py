@@ -13,6 +13,7 @@ from chalkgrad.homework.asking import entry_names
 from chalkgrad.homework.assignment import EVERYONE, FIND, Assignment, Terms, Variant
 from chalkgrad.homework.credit import Result
 from chalkgrad.homework.ids import Register, caseless
+from chalkgrad.homework.keys import Keys
 from chalkgrad.homework.question import LINE, VALUE
 from chalkgrad.homework.roster import Student
 from chalkgrad.homework.submissions import Submission
@@ -79,6 +80,9 @@ def mark_class(
         for key, student in students.items():
             found.append(_script(assignment, folder, student, own[key], latest))
             advance()
+    if not assignment.terms.as_is:
+        keys = Keys(assignment, folder, (script.variant for script in found if script.variant))
+        found = [_if_anothers(script, keys) for script in found]
     strays = (s for s in handed_in if not s.student)
     return found + [Script(s.claimed, "", "unknown", f"{s.source}: {s.fault}") for s in strays]
 
@@ -123,12 +127,29 @@ def _script(
         return replace(script, status="unreadable", note=" ".join(faults))
     used, results = (filled or list(read.values()))[-1]
     notes = [*faults, *_unread(used, results)]
+    if filled and all(result.outcome in ("unread", "blank") for result in results):
+        return replace(script, status="unreadable", note=" ".join(notes))
     status: Status = "blank" if not filled else "check" if notes else "marked"
     if not filled:
         notes.append("No answer is filled in.")
     elif len(own) > 1:
         notes.append(f"Of {counted(len(own), 'submission')} ({sources}), {used.source} is marked.")
     return Script(student.id, student.name, status, " ".join(notes), tuple(results), variant)
+
+
+def _if_anothers(script: Script, keys: Keys) -> Script:
+    """Another variant's answers agree with each other, so follow-through would reward them."""
+    if not (other := keys.answered_by(script.id, script.results)):
+        return script
+    why = "Your answers are for other numbers than those you were given."
+    results = tuple(
+        replace(r, outcome="trivial", mistakes=(), note=why)
+        if r.outcome in ("carried", "trivial", "wrong")
+        else r
+        for r in script.results
+    )
+    note = f"The answers are those of variant {other}, so nothing is carried. {script.note}"
+    return replace(script, status="check", note=note.strip(), results=results)
 
 
 def _doubted(result: Result, submission: Submission) -> Result:
@@ -140,5 +161,5 @@ def _doubted(result: Result, submission: Submission) -> Result:
 
 def _unread(submission: Submission, results: Sequence[Result]) -> Iterator[str]:
     if unread := [result for result in results if result.outcome == "unread"]:
-        names = ", ".join(result.name for result in unread)
-        yield f"{submission.source}: {names} earned nothing, being unread. {unread[0].note}"
+        names = ", ".join(result.name for result in unread[:4]) + ", …" * (len(unread) > 4)
+        yield f"{submission.source}: {names} could not be read. {unread[0].note}"

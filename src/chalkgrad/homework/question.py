@@ -95,9 +95,8 @@ class Question:
         if self.planted:
             return (
                 "One line of the work has a mistake, and later lines carry it on. Give the number "
-                f"of that line, and what the first wrong number in its result should be, to "
-                f"{places}. "
-                "Read a matrix row by row."
+                "of that line, and what the first wrong number in its result should be, to "
+                f"{places}. Read a matrix row by row."
             )
         return f"Work out each quantity, keeping {places} throughout. Final zeros may be left off."
 

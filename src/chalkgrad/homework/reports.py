@@ -55,10 +55,20 @@ def headline(terms: Terms, scripts: Sequence[Script]) -> str:
     return text
 
 
+def rounding_advice(terms: Terms, scripts: Iterable[Script]) -> str:
+    count = sum(any(r.outcome == "coarse" for r in script.results) for script in scripts)
+    return (
+        f"{counted(count, 'student')} lost points for keeping fewer than {terms.digits} decimal "
+        f"places. To accept that, mark again with --digits {terms.digits - 1} or fewer."
+    ) * bool(count)
+
+
 def class_report(terms: Terms, scripts: Sequence[Script]) -> str:
     body = [html.header_html(f"{terms.title}: class report", headline(terms, scripts))]
-    if listed := [script for script in scripts if script.note]:
-        body.append(_section("For you to look at", _attention(listed)))
+    listed, advice = [script for script in scripts if script.note], rounding_advice(terms, scripts)
+    if listed or advice:
+        content = f"<p>{advice}</p>" * bool(advice) + _attention(listed) * bool(listed)
+        body.append(_section("For you to look at", content))
     if done := attempted(scripts):
         planted = any(script.variant and script.variant.planted for script in done)
         body += [
@@ -159,8 +169,8 @@ def _steps(terms: Terms, scripts: Sequence[Script]) -> str:
     key = "".join(f'<span class="swatch is-{kind}"></span>{kind}' for kind in SHARES)
     return table(header, rows) + (
         f'<p class="muted">{key}</p><p class="muted">A carried value follows from the student\'s '
-        "own earlier mistake, and earns its points. Other: blank, unfinished, unread or made "
-        f"trivial. {counted(lost[''], 'student')} lost nothing.</p>"
+        "own earlier mistake, and earns its points. Other: blank, unfinished, unread, "
+        f"rounded too far or not credited. {counted(lost[''], 'student')} lost nothing.</p>"
     )
 
 

@@ -110,9 +110,8 @@ class Setter:
         else:
             total = in_points(sum(self.terms.points.values(), Fraction(0)))
             yield f"Asked, for {total}: {', '.join(self.terms.points)}."
-            if len(on_canvas := canvas.chosen(self.terms.points, self.problem.derivation())) < len(
-                self.terms.points
-            ):
+            on_canvas = canvas.chosen(self.terms.points, self.problem.derivation())
+            if len(on_canvas) < len(self.terms.points):
                 yield f"Canvas asks for one entry of each of: {', '.join(on_canvas)}."
         if search := self._search:
             revealed = search.revealed

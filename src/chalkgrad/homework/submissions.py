@@ -17,6 +17,8 @@ from chalkgrad.homework.roster import column_named, id_column_of, no_id_column
 from chalkgrad.homework.sheets import student_named
 
 LITTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
+_ABOUT_A_QUESTION = re.compile(r"(?i)^(points|feedback) - |\[(score|feedback)\]$")
+"""Columns that forms add of their own."""
 Columns = Mapping[str, Sequence[str]]
 """For each asked quantity, the names of its entries."""
 
@@ -105,7 +107,9 @@ def from_table(
         filled = {k: " ".join(row[k].split()) for k in names if row[k]}
         doubts = {quantity_of[names[k]]: c for k, c in filled.items() if _is_doubtful(c, mark)}
         text = "\n".join(
-            f"{names[k]} = {_number(cell, mark) if k in single else _matrix(row[k])}"
+            f"{names[k]} = {_number(cell, mark)}"
+            if k in single
+            else _matrix(names[k], columns[names[k]], row[k])
             for k, cell in filled.items()
             if quantity_of[names[k]] not in doubts
         )
@@ -130,16 +134,11 @@ def _id_column(table: Table, answers: Mapping[int, str], register: Register | No
     def holds_ids(k: int) -> bool:
         # A column of small numbers may be anything, such as a score.
         typed = [r[k] for r in table.rows if k == headed or not re.fullmatch(r"[1-9]\d{,2}", r[k])]
-        return register is not None and 2 * sum(bool(register.find(x)) for x in typed) >= len(
-            table.rows
-        )
+        known = sum(bool(register and register.find(x)) for x in typed)
+        return register is not None and 2 * known >= len(table.rows)
 
     others = (k for k in range(len(table.header)) if k not in answers and table.rows)
-    found = (
-        headed
-        if headed is not None and holds_ids(headed)
-        else next(filter(holds_ids, others), headed)
-    )
+    found = next(filter(holds_ids, others if headed is None else [headed, *others]), headed)
     if found is None:
         raise no_id_column(table)
     return found
@@ -151,14 +150,15 @@ def _answer_columns(table: Table, columns: Columns) -> dict[int, str]:
     exact = {name for quantity, entries in columns.items() for name in (quantity, *entries)}
     headings = [_typed(heading) for heading in table.header]
     whole = {k: name for k, h in enumerate(headings) for name in exact if _same(h, name, exact)}
-    for k, heading in enumerate(headings):
-        # Forms add columns of their own about each question.
-        if re.match(r"(?i)(points|feedback) - ", heading) or re.search(
-            r"\[(Score|Feedback)\]$", heading
-        ):
-            continue
-        name = whole.get(k) or next(_named_in(heading, exact), None)
-        if name and (k in whole or name not in whole.values()):
+    named = {
+        k: [whole[k]] if k in whole else list(dict.fromkeys(_named_in(heading, exact)))
+        for k, heading in enumerate(headings)
+        if not _ABOUT_A_QUESTION.search(heading)
+    }
+    # `Use z1 to find h1` is for the one that no plainer heading has taken.
+    for k in sorted(filter(named.get, named), key=lambda k: len(named[k])):
+        name = next((name for name in named[k] if name not in found.values()), named[k][0])
+        if k in whole or name not in whole.values():
             if name in found.values():
                 raise InputError(f"{table.origin}: two columns are for {name}. Remove one.")
             found[k] = name
@@ -171,7 +171,7 @@ def _answer_columns(table: Table, columns: Columns) -> dict[int, str]:
                 f"{table.origin}: no column has {name} in its heading, but that was asked for. "
                 f"Rename or add one. The other columns are: {', '.join(others[:12])[:300]}"
             )
-    return found
+    return dict(sorted(found.items()))
 
 
 def _typed(heading: str) -> str:
@@ -216,7 +216,12 @@ def _number(cell: str, mark: str) -> str:
     )
 
 
-def _matrix(cell: str) -> str:
-    """On one line, so that a cell answers nothing but its own question."""
+def _matrix(name: str, entries: Sequence[str], cell: str) -> str:
+    """A cell answers nothing but its own question. A flat list fills the boxes row by row."""
     rows = [row.strip() for row in cell.removeprefix("'").splitlines() if row.strip()]
-    return " ".join(rows) if "[" in cell else f"[{'; '.join(rows)}]" if rows[1:] else "".join(rows)
+    flat = re.split(r",? +|," if "." in cell else ",? +", " ".join(rows).strip("[]() "))
+    plain = all(re.fullmatch(r"[-−+]?\d*\.?\d+", x) for x in flat)
+    if plain and not rows[1:] and "," in entries[0] and len(flat) == len(entries):
+        return "\n".join(f"{entry} = {x}" for entry, x in zip(entries, flat, strict=True))
+    stacked = rows[1:] and "[" not in cell
+    return f"{name} = [{'; '.join(rows)}]" if stacked else f"{name} = {' '.join(rows)}"

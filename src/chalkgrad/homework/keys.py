@@ -1,0 +1,68 @@
+"""Recognising the answers to another student's variant: a copy, or a worksheet mixed up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from chalkgrad.errors import InputError
+from chalkgrad.homework.assignment import Assignment, Variant
+from chalkgrad.homework.credit import Result
+from chalkgrad.homework.pattern import true_floats
+
+LEAST = 3
+"""Quantities that must agree. With small numbers, one or two often do by chance."""
+UNITS = 10
+"""Of the last place, by which rounding along the way may move an answer."""
+
+Numbers = list[float]
+"""A quantity's entries, sorted, so that it does not matter how they were laid out."""
+
+
+class Keys:
+    def __init__(self, assignment: Assignment, folder: Path, known: Iterable[Variant]) -> None:
+        """The variants that are `known` need not be read again."""
+        self._assignment, self._folder = assignment, folder
+        self._known = {variant.id: variant for variant in known}
+
+    def answered_by(self, student: str, results: Sequence[Result]) -> str | None:
+        """The variant for which most of these answers are right, though not for the student's."""
+        written = [result for result in results if result.findings]
+        suspect = [result for result in written if result.outcome != "right"]
+        needed = max(LEAST, 2 * len(written) // 3)
+        if len(suspect) < needed:
+            return None
+        votes: Counter[str] = Counter()
+        for result in suspect:
+            numbers = sorted(x.value for f in result.findings for x in f.answer.entries.values())
+            if any(numbers) and student not in (owners := self._owners(result.name, numbers)):
+                votes.update(owners)
+        return next((other for other, count in votes.most_common(1) if count >= needed), None)
+
+    def _owners(self, name: str, numbers: Numbers) -> list[str]:
+        reach = UNITS * 10.0**-self._assignment.terms.digits
+        return [
+            identifier
+            for identifier, true in self._answers.get((name, *_rough(numbers)), ())
+            if all(abs(a - b) <= reach for a, b in zip(numbers, true, strict=True))
+        ]
+
+    @cached_property
+    def _answers(self) -> dict[tuple[object, ...], list[tuple[str, Numbers]]]:
+        answers = defaultdict(list)
+        for identifier in self._assignment.variant_ids:
+            # A damaged variant is reported with its own student.
+            with suppress(InputError):
+                variant = self._known.get(identifier)
+                variant = variant or self._assignment.stored(self._folder, identifier)
+                values = true_floats(variant.problem)
+                for name in self._assignment.terms.points:
+                    true = sorted(map(float, values[name].entries))
+                    answers[(name, *_rough(true))].append((identifier, true))
+        return answers
+
+
+def _rough(numbers: Numbers) -> Numbers:
+    # The nudge keeps a short decimal, such as 0.125, off the edge between two roundings.
+    return [round(x + 3e-7, 2) for x in numbers]
