@@ -128,3 +128,12 @@ def test_equations_with_no_parameters():
     problem = {"forward": "f = (x + y) * z", "inputs": {"x": -2, "y": 5, "z": -4}}
     assert cg.check_code(lambda x, y, z: [z, z, x + y], problem)
     assert not cg.check_code(lambda x, y, z: [-4, -4, 3], problem)
+
+
+@pytest.mark.parametrize("order", ["dW1 dW2 db1 db2", "db1 db2 dW1 dW2", "dW2 db2 dW1 db1"])
+def test_the_shapes_show_another_order_of_a_list(order):
+    def listed(x, y, params):
+        found = backprop(x, y, **params)
+        return [found[name] for name in order.split()]
+
+    assert cg.check_code(listed, WIDE)

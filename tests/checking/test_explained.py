@@ -67,3 +67,17 @@ def test_a_changed_digit_is_found_on_its_line(form):
     (wrong,) = [e for e in report.entries if e["verdict"] == "wrong" and not e.get("after")]
     assert (wrong["name"], wrong["mistakes"][0]) == ("W1_new", "swapped-digits")
     assert text.splitlines()[wrong["line"] - 1].startswith(r"W_{\mathrm{new}}^{(1)}")
+
+
+@pytest.mark.parametrize("notation", NOTATIONS)
+@pytest.mark.parametrize(("name", "form"), [("mazur", "latex"), ("batch", "markdown")])
+def test_a_derivation_in_symbols(name, form, notation):
+    assert assert_right(name, form, style="symbols", notation=notation)
+
+
+def test_symbols_are_said_to_be_unchecked_and_a_few_formulas_are_no_work():
+    report = assert_right("mazur", "markdown", style="symbols")
+    assert "No numbers to check" in report.text()
+    assert "Only numbers are checked" in report.remarks[0]
+    with pytest.raises(cg.InputError, match="no answer"):
+        cg.check("mazur", "I think that\ny_hat = σ(z2)\ndL/dW2 = delta2 h1^T")

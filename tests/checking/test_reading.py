@@ -125,7 +125,7 @@ def test_several_answers_may_share_a_line_with_prose(text):
         ("L = " + "-" * 5000 + "1", "nested deeper"),
         ("[0.1, 1.0]", "no name"),
         ("y_hat - y = -1.25", "no quantity"),
-        ("∂ŷ/∂h = [0.5, -0.3]", "not a step of its own"),
+        ("∂ŷ/∂x = [0.09, -0.17]", "not a factor of one step"),
         ("y_hat = 47%", "not expected"),
     ],
     ids=lambda text: text[:24],

@@ -193,3 +193,23 @@ def test_work_past_the_limit_is_refused():
             {"x": [1] * 100, "y": 1, "learning_rate": 0.1, "layers": [{"size": 10}, {"size": 1}]},
             "step 900\nL = 1",
         )
+
+
+@pytest.mark.parametrize(
+    ("problem", "text"),
+    [("first-example", "step 30\nb1_new = [2, 1]"), ("mazur", "step 300\nL = 5")],
+)
+def test_a_wild_guess_at_a_late_step_is_wrong_and_has_no_cause(problem, text):
+    assert [found[1:] for found in summary(problem, text)] == [("wrong",)]
+
+
+def test_entries_that_are_listed_in_words_are_checked():
+    assert summary("first-example", "dL/dW2 is -0.125 and -1.25") == [("dL/dW2", "right")]
+
+
+@pytest.mark.parametrize("body", [r"\m\m", "0" * 2003], ids=["deep", "long"])
+def test_a_command_past_the_limits_is_refused_where_it_is_used(body):
+    notes = rf"\newcommand{{\m}}{{{body}}}" + "\n\\begin{document}\n$\\hat y = -0.25$\n"
+    assert cg.check("first-example", notes)
+    with pytest.raises(cg.InputError, match=r"line 4 .* \\m cannot be expanded within the limits"):
+        cg.check("first-example", notes + r"$L = \m$")

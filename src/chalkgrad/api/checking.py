@@ -90,7 +90,7 @@ class Report(_Report):
         first = judgement.first_wrong
         self.ok, self.first_wrong = first is None, first.name if first else None
         self.entries = results.entries(problem, sheet, judgement, hint)
-        self.remarks = [*sheet.remarks, *judgement.remarks]
+        self.remarks = feedback.remarks(sheet, judgement)
         self._inputs = [*problem.files, *inputs]
 
     @cached_property
@@ -167,7 +167,7 @@ def check_text(
     """As `check`, but the text is never taken for a path. `path` is where it came from."""
     given = load(problem)
     sheet, judgement = checker.check_text(given, text)
-    if not judgement.wrong and not any(answer.is_worked for answer in sheet.answers):
+    if not (judgement.wrong or sheet.symbolic or any(a.is_worked for a in sheet.answers)):
         lines = "".join(f'\n  line {u.line}, "{u.label}": {u.reason}' for u in sheet.unread[:10])
         raise InputError(
             f"{path or 'the work'}: there is no answer to check. Give a quantity and its numbers, "

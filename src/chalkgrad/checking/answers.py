@@ -95,6 +95,8 @@ class Sheet:
     notation: str | None = None
     """The notation that its names were read in."""
     remarks: tuple[str, ...] = ()
+    symbolic: bool = False
+    """It is a whole derivation in symbols, with no number to check."""
 
 
 @dataclass(frozen=True)

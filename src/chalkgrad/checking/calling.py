@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import math
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -170,15 +171,28 @@ class Caller:
             return
         parts = list(result) if isinstance(result, list | tuple) else [result]
         if len(parts) != len(order) and all(isinstance(part, list | tuple) for part in parts):
-            by_kind = sorted(order, key=lambda q: -q.rank)  # ([dW1, dW2], [db1, db2])
-            parts = [array for part in parts for array in part]
-            order = by_kind if [np.ndim(p) for p in parts] == [q.rank for q in by_kind] else order
+            parts = [array for part in parts for array in part]  # ([dW1, dW2], [db1, db2])
         if len(parts) != len(order):
             raise TheirError(
                 f"Your function returned {counted(len(parts), 'value')}. Return a dict, or a list "
                 f"in the order {', '.join(q.name for q in order)}."
             )
-        yield from zip(order, parts, strict=True)
+        yield from zip(self._order(order, parts), parts, strict=True)
+
+    def _order(self, order: list[Quantity], parts: list[Any]) -> list[Quantity]:
+        """The documented one, unless the shapes show another that people use."""
+        shapes = [_array(q, part).shape for q, part in zip(order, parts, strict=True)]
+        backwards = sorted(order, key=lambda q: -(q.layer or 0))
+        weights_first = sorted(order, key=lambda q: -q.rank)
+        biases_first = sorted(order, key=lambda q: q.rank)
+
+        def fit(candidate: list[Quantity]) -> int:
+            """By sizes and ranks, so that a transposed array is not taken for another's."""
+            pairs = zip(candidate, shapes, strict=True)
+            sizes = all(math.prod(q.shape) == math.prod(shape) for q, shape in pairs)
+            return sizes + (sizes and [q.rank for q in candidate] == list(map(len, shapes)))
+
+        return max([order, weights_first, biases_first, backwards], key=fit)
 
 
 def _array(q: Quantity, value: Any) -> Any:

@@ -91,6 +91,7 @@ def _loose(item: Statement, text: str, names: Names) -> Clause | None:
     """`z1: 0.1`, `z1 is 0.1`, or what `print("z1", z1)` writes."""
     for cut in list(outside_brackets(_LOOSE, text))[:MOST_WORDS]:
         head, value = text[: cut.start()].strip(), text[cut.end() :].strip().removesuffix(".")
+        value = re.sub(r"^([-0-9., ]+[0-9]),? and (-?[0-9.]+)$", r"[\1, \2]", value)
         if head and re.search("[0-9]", value) and not isinstance(value_of(value), Symbolic):
             clause = _clause(item.line, head, [value], names)
             name_like = " " not in head and re.search(r"[^\W\d].*[0-9_/]", head)
@@ -144,7 +145,8 @@ def named(head: str, names: Names) -> tuple[str, tuple[Meaning, ...]]:
     for space in list(re.finditer(r"\s+|(?<=[:,;])", head))[-MOST_WORDS:]:
         prose, name = head[: space.start()], head[space.end() :]
         leads = re.search(r"(?:[^\W\d_]{2}|[:.,;>]|^\(?\w\)|^[-*•+])$", prose[-40:])
-        if leads and names.meanings(name) and not is_function(prose.rpartition(" ")[2]):
+        whole = leads and depth_change(name) >= 0
+        if whole and names.meanings(name) and not is_function(prose.rpartition(" ")[2]):
             said = [mark for word, mark in _QUALIFIERS.items() if word in prose[-40:].lower()]
             parameter = names.meanings(name)[0].quantity.kind == "parameter"
             if said and parameter:

@@ -184,7 +184,8 @@ class _Trial:
                 self._matches(other, self.meant[other], self._outcome(v)) for other in self.arrays
             )
             for v in candidates
-            if all(
+            if self._matches(q, self.meant[q], [v.evaluate(self.cases[0])])  # most fail at once
+            and all(
                 self._matches(other, self.meant[other], self._outcome(v)) for other in (q, *right)
             )
         }
@@ -199,6 +200,7 @@ class _Trial:
     def returned(self) -> Iterator[Returned]:
         order = list(self.derivation.quantities)
         right, made = list[Quantity](), list[Variant]()
+        searches = limits.CODE_SEARCHES
         for q in sorted(self.meant, key=lambda q: order.index(self.meant[q].name)):
             meant = self.meant[q]
             if self.faults[q]:
@@ -212,7 +214,8 @@ class _Trial:
             ):
                 yield Returned(meant, "carried")
             else:
-                causes = self._causes(q, right)
+                causes = self._causes(q, right) if searches else ()
+                searches = max(0, searches - (not causes))
                 made += causes[:1]
                 yield self._wrong(q, causes)
 

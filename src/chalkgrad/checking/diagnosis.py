@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
 
 from chalkgrad.checking import limits
 from chalkgrad.checking.answers import Cause, Index
+from chalkgrad.checking.asides import BY_OUTPUT
 from chalkgrad.checking.forecast import Forecast
 from chalkgrad.checking.mistakes import MISTAKES
 from chalkgrad.checking.rounding import COARSEST, Claim
@@ -115,6 +116,11 @@ class Diagnosis:
 
     def _rules(self) -> Iterator[Made]:
         places = [self.claim.key, *self.hidden]
+        if self.step and self.step.rule == BY_OUTPUT:
+            whole = self.course.derivation(self.claim.key.step)
+            alone = replace(whole, steps=(*whole.phase("forward"), self.step))
+            own = (v for v in variants(alone) if v.place.target == self.step.target)
+            yield from (Made(variant, self.claim.key.step) for variant in own)
         updates = sorted({key.step for key in places}, reverse=True)
         for only in [None, *updates[:3]] if self._several_updates() else [None]:
             names = {key.name for key in places if only in (None, key.step)}
@@ -126,7 +132,7 @@ class Diagnosis:
         return any(claim.key.step > self.course.first for claim in (self.claim, *self.later))
 
     def _slips(self, key: Key, places: Sequence[Index]) -> Iterator[Made]:
-        q, derivation = self.course.quantity(key), self.course.derivation(key.step)
+        q, derivation = self.course.quantity(key), self.course.asides(key.step).derivation
         units = [self.claim.unit(self.claim.answer.entries[self.wrong[0]])]
         if key == self.claim.key:
             units.append(self.claim.answer.entries[places[0]].unit)
@@ -194,6 +200,8 @@ class Diagnosis:
             ]
             others = sum(gain for gain, _ in gains) - 1
             off = abs(claim.span(fork, step, index)[0] - written.value)
+            if self.course.skipped and off > written.unit / 2 >= 0.5:
+                continue  # after many unwritten updates, some cause comes near any whole number
             crowd = max(1, len(short if off < unit * TIE else rivals)) / (5 * miss)
             window = 2 * off + unit
             # Entries move together, so each further one that is explained counts for little.

@@ -9,9 +9,11 @@ from itertools import product
 
 from chalkgrad.calculus.derivation import Derivation, Step
 from chalkgrad.calculus.evaluate import Values
-from chalkgrad.calculus.expressions import Entry, is_op, walk
+from chalkgrad.calculus.expressions import Entry, Quantity, is_op, walk
 from chalkgrad.checking.answers import Answer, Cause, Finding, Index, Judgement, Sheet
+from chalkgrad.checking.asides import RESIDUAL, asides
 from chalkgrad.checking.placing import entry_name
+from chalkgrad.checking.trace import Course
 from chalkgrad.documents.model import Block, Card, Document, Paragraph, Section, Table, prose
 from chalkgrad.errors import counted
 from chalkgrad.problem.problem import Problem
@@ -19,12 +21,13 @@ from chalkgrad.typeset.chains import Chain, Link, Writer, chain
 from chalkgrad.typeset.notation import NOTATIONS, notation_of
 from chalkgrad.typeset.numerals import Numerals, grid
 from chalkgrad.typeset.symbols import Symbols
-from chalkgrad.typeset.tree import Name, Node, Num
+from chalkgrad.typeset.tree import Fenced, Name, Node, Num, Script, Sign, joined, row
 from chalkgrad.typeset.view import View
 
 MOST_LISTED = 100
 """Of more answers than this, only those that are not right are listed."""
 NO_CAUSE = "No known mistake gives this value."
+NO_NUMBERS = "This is a derivation in symbols. Only numbers are checked, so its formulas are not."
 _SHAPES = {
     "transposed": "Its shape is the transpose of the weights' shape.",
     "flat": "It is a vector, but there is a gradient for each weight of the matrix.",
@@ -48,6 +51,11 @@ def remark(finding: Finding, hint: bool = False) -> str:
         return _SHAPES.get(finding.answer.shape) or ("" if hint else NO_CAUSE)
     variant = finding.causes[0].variant
     return "It looks like a slip of the pen." if hint and variant.index else variant.mistake.message
+
+
+def remarks(sheet: Sheet, judgement: Judgement) -> list[str]:
+    """What is said of the sheet as a whole."""
+    return [*[NO_NUMBERS] * sheet.symbolic, *sheet.remarks, *judgement.remarks]
 
 
 def marked(finding: Finding) -> list[Entry]:
@@ -81,20 +89,22 @@ def document(problem: Problem, sheet: Sheet, judgement: Judgement, hint: bool = 
     first, sections = judgement.first_wrong, []
     stepped = any(f.answer.step != problem.steps_done + 1 for f in judgement.findings)
     title = "No wrong value, but not every line was read" if sheet.unread else "No mistake found"
+    title = "No numbers to check" if sheet.symbolic else title
     if first:
         title = f"First wrong: {first.name}" + f" in step {first.answer.step:,}" * stepped
         card = (_Hint if hint else _Account)(problem, sheet, first).card()
         sections.append(Section("Where it first goes wrong", "backward", (card,)))
     cards = []
-    if remarks := (*sheet.remarks, *judgement.remarks):
-        cards.append(Card(("Remarks",), (), tuple(Paragraph((text,)) for text in remarks)))
+    if said := remarks(sheet, judgement):
+        cards.append(Card(("Remarks",), (), tuple(Paragraph((text,)) for text in said)))
     if sheet.unread:
         lines = (
             f'Line {u.line}, "{u.label}": {u.reason}.'.replace("?.", "?") for u in sheet.unread
         )
         blocks = tuple(Paragraph((text,)) for text in lines)
         cards.append(Card(("Lines that could not be read",), ("These are not checked.",), blocks))
-    cards.append(_every_answer(problem, judgement, stepped, hint))
+    if judgement.findings or not sheet.symbolic:
+        cards.append(_every_answer(problem, judgement, stepped, hint))
     sections.append(Section("The whole sheet", "result", tuple(cards)))
     counts: Counter[str] = Counter(finding.verdict for finding in judgement.findings)
     counts["unread"] = len(sheet.unread)
@@ -128,6 +138,21 @@ def _every_answer(problem: Problem, judgement: Judgement, stepped: bool, hint: b
     return Card(("Every answer",), (why if rows else "All of them are right.",), tuple(blocks))
 
 
+class _Symbols(Symbols):
+    """Those of the asides too."""
+
+    def of(self, q: Quantity, index: Index | None = None) -> Node:
+        step = asides(self.problem, self.derivation).derivation.step_of.get(q.name)
+        if not step or "top" not in step.roles:
+            return super().of(q, index)
+        top, bottom = step.roles["top"], step.roles["bottom"]
+        difference = row(self.of(top), Sign("−"), self.of(bottom))
+        whole = difference if step.rule == RESIDUAL else self.derivative(top, bottom)
+        if not index or q.shape == (1, 1):
+            return whole
+        return Script(Fenced(whole), joined([Num(str(k)) for k in self.indices(q, index)], ","))
+
+
 class _Account:
     """Of one wrong answer: what was written, the rule that was used, and the right one."""
 
@@ -137,12 +162,12 @@ class _Account:
         notation = NOTATIONS[sheet.notation] if sheet.notation else notation_of(problem)
         if View(problem, notation).scale(self.q) != self.answer.scale:
             notation = replace(notation, mean_last=False, negated=False, gradient="partial")
-        self.symbols = Symbols(View(problem, notation), after=self.answer.after)
+        self.symbols = _Symbols(View(problem, notation), after=self.answer.after)
         self.derivation = self._derivation(self.answer.step)
         self.index = next(iter(finding.wrong_at or self.answer.entries))
 
     def _derivation(self, step: int) -> Derivation:
-        return self.problem.derivation(len(self.problem.schedule.rows(step)))
+        return Course(self.problem).asides(step).derivation
 
     def card(self) -> Card:
         where = f", line {self.answer.line}" if self.answer.line else ""

@@ -153,6 +153,13 @@ class _Judge:
         for account in fitting:
             if not claim.is_vague(account, step):
                 return self._follows(account)
+        aside, detour = self.course.asides(claim.key.step).detours.get(claim.key.name, (None, None))
+        if aside and claim.key._replace(name=aside.name) in self.literal.written:
+            for account in accounts:
+                if claim.fits(account, detour) and not claim.is_vague(account, detour):
+                    return self._follows(account)
+        if fitting and self.course.skipped and claim.is_far_off(fitting[-1], step):
+            return _Ruling("wrong", self.own)
         if fitting:
             return _Ruling("unfinished", fitting[-1], WIDE_OPEN)
         started = self.course.operations

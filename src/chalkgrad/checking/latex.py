@@ -7,6 +7,7 @@ import re
 import unicodedata
 
 from chalkgrad.checking import limits
+from chalkgrad.errors import InputError
 from chalkgrad.typeset.symbols import GREEK
 
 BREAK = "\f"
@@ -224,6 +225,7 @@ def _with_macros_expanded(text: str) -> str:
     macros, kept, at = dict[str, tuple[int, str]](), [], 0
     while len(macros) < limits.MACROS and (found := _DEFINITION.search(text, at)):
         body, end = _group(text, found.end())
+        body = body if end > found.end() else f"\\{found[1]}"  # too long: it is never expanded
         macros[found[1]] = int(found[2] or 0), body.replace("\n", " ")
         kept += [text[at : found.start()], "\n" * text.count("\n", found.start(), end)]
         at = end
@@ -244,4 +246,11 @@ def _with_macros_expanded(text: str) -> str:
             ]
             at, room = end, room - len(body) - 1
         text = "".join(kept) + text[at:]
+    if macros and (left := use.search(text)):
+        line = text.count("\n", 0, left.start()) + 1
+        raise InputError(
+            f"line {line} of the work: the command {left[0][:40]} cannot be expanded within the "
+            f"limits of {limits.MACRO:,} characters and {limits.MACRO_DEPTH} commands inside one "
+            "another. Write it out there."
+        )
     return text

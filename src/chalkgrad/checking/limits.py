@@ -32,3 +32,6 @@ NAME = 200
 
 CODE_SEARCH = 20_000_000
 """Numbers computed in the search for the cause of one wrong array that a function returns."""
+
+CODE_SEARCHES = 2
+"""Wrong arrays for which no cause is found, before the search for causes ends."""

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
 from chalkgrad.calculus.optimizers import STEP_COUNT
 from chalkgrad.checking import limits
+from chalkgrad.checking.asides import BY_OUTPUT, LOCAL, PATHS, RESIDUAL, TERMS, asides
 from chalkgrad.checking.latex import plain_text
 from chalkgrad.checking.spelling import SPELLED, Spelling, is_function, spelling
 from chalkgrad.problem.problem import Problem
@@ -59,7 +60,8 @@ class _Row(NamedTuple):
 class Names:
     """The names of a problem's quantities: a notation's symbols, then those that are typed."""
 
-    def __init__(self, problem: Problem, notation: Notation) -> None:
+    def __init__(self, problem: Problem, notation: Notation, typed: bool = False) -> None:
+        """With `typed`, only the derivation's own quantities have names."""
         self.problem, self.notation, self.derivation = problem, notation, problem.derivation()
         self.view = View(problem, notation)
         self.layers = problem.network.layers if problem.network else ()
@@ -67,7 +69,8 @@ class Names:
         self._known: dict[str, tuple[Meaning, ...]] = {}
         self._about: dict[tuple[str, str], list[Quantity]] = defaultdict(list)
         quantities = [q for q in self.derivation.quantities.values() if q != STEP_COUNT]
-        for q in quantities:
+        self.asides = () if typed else asides(problem, self.derivation).steps
+        for q in (*quantities, *(s.target for s in self.asides if s.rule == BY_OUTPUT)):
             if q.of:
                 self._about[q.of.name, q.kind].append(q)
         inside = [layer.b for layer in self.layers if layer.bias_inside]
@@ -93,6 +96,9 @@ class Names:
                 aliases.split() if self.layers or q.kind == "setting" else aliases.split()[:1]
             ):
                 self._add(alias, q, alias=True)
+        for q in (step.target for step in self.asides if step.rule == TERMS):
+            for letter in "LE":
+                self._add(f"{letter}_o", q)
         for letter, q in own:  # with one hidden layer, a name may go without the layer's number
             if q.layer == 1 and len(self.layers) <= (1 if q.stem == "W" else 2):
                 self._add(letter, q, native=True)
@@ -128,7 +134,7 @@ class Names:
 
     def _meanings(self, text: str) -> list[Meaning]:
         if direct := self._symbol(text):
-            return direct
+            return [*direct, *self._residuals(text, direct)]
         whole, *via = re.split(r"(?i)(?<![a-z])via\b", text)
         if via:
             sources = {m.quantity for m in self._symbol(via[0])}
@@ -146,11 +152,51 @@ class Names:
                 return self._gradients(bottoms)
             if local := self._local(bottoms, {m.quantity for m in tops}):
                 return local
+            if factors := [f for t in tops for b in bottoms for f in self._factors(t, b)]:
+                return factors
         if (applied := _APPLIED.fullmatch(text)) and (called := self._called(*applied.groups())):
             return called
         if gradient := _GRADIENT.fullmatch(text):
             return self._gradients(self._symbol("".join(filter(None, gradient.groups()))))
         return self._prefixed(text)
+
+    def _residuals(self, text: str, direct: list[Meaning]) -> list[Meaning]:
+        """`error` is the loss to some, and to others the difference between output and target."""
+        if text.lower() not in ("e", "error") or direct[0].quantity != self.derivation.loss:
+            return []
+        return [Meaning(step.target) for step in self.asides if step.rule == RESIDUAL]
+
+    def _factors(self, top: Meaning, bottom: Meaning) -> Iterator[Meaning]:
+        """`∂z2/∂W2`, or one entry of it, such as `∂net_o1/∂w5`."""
+        for step in self.asides:
+            if (
+                step.rule not in (LOCAL, PATHS)
+                or step.roles["bottom"] != bottom.quantity
+                or top.after
+            ):
+                continue
+            q, of, place = step.target, step.roles["top"], bottom.place
+            if self.view.same_as(of) != self.view.same_as(top.quantity):
+                continue
+            neuron = top.place or (1,) * (of.shape == (1, 1))
+            if not neuron and bottom.quantity.stem == "W" and len(place) == 2:
+                neuron = place[:1] if bottom.flipped else place[1:]  # the one that it leads to
+            if not self.layers:
+                yield replace(bottom, quantity=q)
+            elif not (place or top.place):
+                yield from (Meaning(q, flipped=flipped) for flipped in (False, True))
+            elif self.problem.batched or len(neuron) != 1:
+                continue
+            elif bottom.quantity.stem == "W":
+                place = place[::-1] if bottom.flipped else place
+                place = (*place, 1) if len(place) == 1 and of.shape == (1, 1) else place
+                if place[1:] == neuron:
+                    yield Meaning(q, place[:1])
+            elif bottom.quantity.stem != "b":
+                turned = step.rule == LOCAL and self.problem.layout == "xW"
+                yield Meaning(q, (*neuron, *place), flipped=turned)
+            elif place in ((), neuron):
+                yield Meaning(q, neuron)
 
     def _prefixed(self, text: str) -> list[Meaning]:
         """`ΔW1`, `delta2` and `dW1`."""

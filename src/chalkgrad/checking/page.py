@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from chalkgrad.calculus.expressions import Entry
 from chalkgrad.checking.answers import Finding, Sheet
+from chalkgrad.checking.asides import asides
 from chalkgrad.checking.feedback import marked
 from chalkgrad.documents import html
 from chalkgrad.documents.model import Document
@@ -18,8 +20,14 @@ def ringed(problem: Problem, sheet: Sheet, first: Finding | None, hint: bool) ->
         return ""
     steps = first.answer.step - problem.steps_done
     shown = Presentation.of(problem, steps, Options(notation=sheet.notation))
-    drawn = diagram(shown, steps - 1, marked=marked(first))
-    step = shown.solution.updates[-1].derivation.step_of.get(first.name)
+    derivation, entries = shown.solution.updates[-1].derivation, marked(first)
+    step = derivation.step_of.get(first.name)
+    if first.name not in derivation.quantities:  # an aside is not drawn: ring what it is about
+        about = asides(problem, derivation).derivation.step_of[first.name].roles.get("bottom")
+        q = about if about and about in derivation.gradients else derivation.output
+        step = derivation.step_of[derivation.gradients.get(q, q).name]
+        entries = [Entry(step.target, (i, j)) for i in range(q.shape[0]) for j in range(q.shape[1])]
+    drawn = diagram(shown, steps - 1, marked=entries)
     moment = step if step and shown.view.shows(step) else step.phase if step else "setup"
     caption = "The right values up to that step. " * (not hint) + "The ring marks the place."
     return html.figure_html(to_svg(drawn.picture("blank" if hint else moment)), (caption,))

@@ -27,6 +27,7 @@ Options = list[tuple[Meaning, Answer]]
 
 _PHASES = {"forward": 0, "backward": 1, "update": 2}
 _WORD = re.compile(r"[^\W\d_]+")
+_DIFFERENCE = re.compile(r"[^-^*]+-[^^*]+")
 _FORMULA_WORDS = {"d", "t", "e", "hat", "new", "old", "cases", "via", "delta", "δ", "σ", "α", "η"}
 
 
@@ -48,8 +49,16 @@ def readings(problem: Problem, text: str, *, typed: bool = False) -> Iterator[Sh
 class _Parsed:
     def __init__(self, found: Sequence[Statement | Marker], names: Names) -> None:
         self.names, self.items = names, list(clauses(found, names))
-        strange = (c for c in self.items if isinstance(c, Clause) and not c.meanings)
+        stated = [c for c in self.items if isinstance(c, Clause) and c.links]
+        strange = [clause for clause in stated if not clause.meanings]
         self.unknown = {clause.label for clause in strange if _is_claim(clause, names)}
+        worked = (
+            c
+            for c in stated
+            if any(m.quantity.name in names.derivation.step_of for m in c.meanings)
+        )
+        if not self.unknown and not any(is_value(clause.links[-1]) for clause in worked):
+            self.unknown = {clause.label for clause in strange}  # formulas alone show the notation
 
 
 def _in_likely_notations(
@@ -57,7 +66,7 @@ def _in_likely_notations(
 ) -> Iterator[_Parsed]:
     """The problem's own notation, unless another knows more of the names."""
     own = NOTATIONS["default"] if typed else notation_of(problem)
-    first = _Parsed(found, Names(problem, own))
+    first = _Parsed(found, Names(problem, own, typed))
     if typed or not problem.network:
         yield first
         return
@@ -129,6 +138,12 @@ class _Reader:
 
     def sheet(self, items: Items, updates: bool) -> Sheet:
         step, unread, options = self.key.course.first, list[Unread](), list[Options]()
+        formulas = {
+            meaning.quantity
+            for c in items
+            if isinstance(c, Clause) and c.links and isinstance(value_of(c.links[0]), Symbolic)
+            for meaning in c.meanings
+        }
         points = any(
             re.search(r"[0-9]\.[0-9]", link)
             for c in items
@@ -165,7 +180,15 @@ class _Reader:
             tuple(sorted(unread, key=lambda u: u.line)),
             notation.name,
             tuple(remarks),
+            not unread and not any(a.is_worked for a in answers) and self._is_whole(formulas),
         )
+
+    def _is_whole(self, formulas: set[Quantity]) -> bool:
+        """Whether they are a derivation: of the output, and of every parameter's gradient."""
+        derivation, same_as = self.names.derivation, self.names.view.same_as
+        wanted = [derivation.gradients.get(q) for q in derivation.parameters]
+        forward = same_as(derivation.output) in map(same_as, formulas)
+        return forward and all(q in formulas for q in wanted if q)
 
     def _options(self, clause: Clause, step: int, points: bool) -> Options:
         """Each meaning of the name that the value's shape fits."""
@@ -179,7 +202,7 @@ class _Reader:
             if not (begun or any(map(is_value, clause.links))):
                 return []
         self._refuse_step(step)
-        derivation, found, errors = self.key.course.derivation(step), [], []
+        derivation, found, errors = self.key.course.asides(step).derivation, [], []
         for meaning in clause.meanings:
             q = derivation.quantities.get(meaning.quantity.name)
             if q and clause.assigned and q in derivation.updated:
@@ -196,7 +219,21 @@ class _Reader:
                 errors.append(error)
         if not found:
             raise errors[0]
-        return [option for option in found if option[1].entries] or found
+        found = [option for option in found if option[1].entries] or found
+        others = {aside.target.name for aside in self.names.asides if not aside.target.of}
+        if found[1:] and found[-1][1].quantity.name in others:
+            return [self._nearest(clause, found)]
+        return found
+
+    def _nearest(self, clause: Clause, found: Options) -> tuple[Meaning, Answer]:
+        """Books write ∂z/∂h either way round, and `error` for the loss, ŷ − y or y − ŷ."""
+        if true := [option for option in found if self._is_true(option[1])]:
+            return true[0]
+        if found[0][1].quantity == self.names.derivation.loss:
+            if not (_DIFFERENCE.fullmatch(clause.links[0]) or clause.links[-1].startswith("-")):
+                return found[0]
+            found = found[1:]
+        return min(found, key=lambda option: sum(miss for miss, _ in self._misses(option[1])))
 
     def _is_begun(self, clause: Clause) -> bool:
         """Some numbers are put into its formula. A ½, and a function's definition, are not that."""
@@ -210,7 +247,7 @@ class _Reader:
         if re.fullmatch(r"[d∂]\S+/[d∂]\S+", label_of(label)) and all(
             self.names.meanings(part.strip("{}( ")[1:]) for part in label.split("/")
         ):
-            return "this derivative is not a step of its own in the derivation"
+            return "this derivative is not a factor of one step of the chain rule"
         known = [
             name for name, q in self.names.derivation.quantities.items() if q.kind != "setting"
         ]
@@ -285,13 +322,14 @@ class _Reader:
 
     def _is_true(self, answer: Answer) -> bool:
         """Whether it is the right value, give or take some rounding."""
+        return all(miss <= 3 * min(unit, 0.01) for miss, unit in self._misses(answer))
+
+    def _misses(self, answer: Answer) -> list[tuple[float, float]]:
+        """How far each entry is from the right value, with the unit of its last place."""
         key = Key.of(answer)
         self.key.course.refuse_too_much(answer.step)
         true = self.key.result(key, 0, self.key.course.step(key))
-        return all(
-            math.isclose(x.value, span_at(true, at)[0], abs_tol=3 * min(x.unit, 0.01))
-            for at, x in answer.entries.items()
-        )
+        return [(abs(x.value - span_at(true, at)[0]), x.unit) for at, x in answer.entries.items()]
 
     def _in_time(self, answers: list[Answer]) -> Iterator[Answer]:
         """People write W for the new W, L for the loss after the update, and y for ŷ."""

@@ -23,6 +23,7 @@ def entries(
             "verdict": "unread",
             "mistakes": [],
             "written": line.label,
+            "read_as": None,
             "message": line.reason,
         }
         for line in sheet.unread

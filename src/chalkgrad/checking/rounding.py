@@ -103,6 +103,11 @@ class Claim:
                 return True
         return False
 
+    def is_far_off(self, trace: Trace, step: Step | None) -> bool:
+        """It misses by more than rounding drifts, however many updates are not written."""
+        pairs = ((x.value, self.span(trace, step, at)[0]) for at, x in self.answer.entries.items())
+        return any(abs(value - centre) > max(1, abs(centre) / 2) for value, centre in pairs)
+
     def coarse_entries(self, trace: Trace, step: Step | None) -> str:
         """`close` or `coarse` if what misfits is only written too short; otherwise `wrong`."""
         found = "close"

@@ -13,6 +13,7 @@ from chalkgrad.calculus.evaluate import value_of
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.checking import limits, spans
 from chalkgrad.checking.answers import Answer, Index
+from chalkgrad.checking.asides import Asides, asides
 from chalkgrad.checking.spans import Rounding, Span
 from chalkgrad.checking.variants import Variant, variants
 from chalkgrad.problem.problem import Problem
@@ -41,6 +42,7 @@ class Course:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.first = problem, problem.steps_done + 1
         self._derivations: dict[int, Derivation] = {}
+        self._asides: dict[int, Asides] = {}
         self._orders: dict[Derivation, dict[str, int]] = {}
         self._givens: dict[int, dict[str, Array]] = {}
         self.operations = 0
@@ -57,6 +59,11 @@ class Course:
             self._derivations[step] = self.problem.derivation(len(self.problem.schedule.rows(step)))
         return self._derivations[step]
 
+    def asides(self, step: int) -> Asides:
+        if step not in self._asides:
+            self._asides[step] = asides(self.problem, self.derivation(step))
+        return self._asides[step]
+
     def refuse_too_much(self, last: int) -> None:
         problem, steps = self.problem, last - self.first + 1
         weights = sum(math.prod(q.shape) for q in problem.parameters)
@@ -67,17 +74,17 @@ class Course:
             )
 
     def step(self, key: Key) -> Step | None:
-        return self.derivation(key.step).step_of.get(key.name)
+        return self.asides(key.step).derivation.step_of.get(key.name)
 
     def position(self, key: Key) -> tuple[int, bool, int]:
         """Its place in the order of the work."""
-        derivation = self.derivation(key.step)
+        derivation = self.asides(key.step).derivation
         if derivation not in self._orders:
             self._orders[derivation] = {name: k for k, name in enumerate(derivation.quantities)}
         return key.step, key.after, self._orders[derivation].get(key.name, -1)
 
     def quantity(self, key: Key) -> Quantity:
-        return self.derivation(key.step).quantities[key.name]
+        return self.asides(key.step).derivation.quantities[key.name]
 
     def operand(self, at: Key, q: Quantity) -> Key:
         if q.stem == "previous" and q.of and at.step > self.first:
@@ -123,6 +130,8 @@ class Made:
     def step(self, course: Course, key: Key) -> Step | None:
         if key.name not in self.variant.changes or self.only not in (None, key.step):
             return None
+        if self.only:  # it was made for that update
+            return self.variant.changes[key.name]
         twin = _twin(self.variant, course.derivation(key.step))
         return twin.changes[key.name] if twin else None
 
