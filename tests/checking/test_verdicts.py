@@ -213,3 +213,15 @@ def test_a_command_past_the_limits_is_refused_where_it_is_used(body):
     assert cg.check("first-example", notes)
     with pytest.raises(cg.InputError, match=r"line 4 .* \\m cannot be expanded within the limits"):
         cg.check("first-example", notes + r"$L = \m$")
+
+
+def test_an_unknown_name_does_not_lend_its_value_to_the_answer_before_it():
+    found = summary("first-example", "L = 0.78 ; dL/dq = -1.25")
+    assert found == [("L", "right"), (None, "unread")]
+
+
+def test_answers_in_everyday_words():
+    text = "δ_out = -1.25\ndelta_hidden = [-0.625, 0.375]\nso b2 becomes 0.125\nLoss comes to 0.78"
+    assert summary("first-example", text) == [
+        (name, "right") for name in ("L", "dL/dz2", "dL/dz1", "b2_new")
+    ]

@@ -17,7 +17,8 @@ _RELATION = re.compile("[=←]")
 _SEPARATOR = re.compile(r"(?:(?:[,;]|\.(?=\s))\s*|(?<=[\])0-9?])\s+)(?=[^\W\d]|[{∂∇])")
 _PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w^']| ?\()|[<>≤∈]")
 _LOOSE = re.compile(
-    r":|\s(?:is|equals)\s|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
+    r":|\s(?:is|equals|becomes|comes (?:out )?(?:to|as)|ends up (?:at|as))\s"
+    r"|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
 )
 _FORMULA = re.compile(r"\s*[{_^*·/+-]|\)\s*[\^*(]")
 _DECIMAL_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
@@ -96,7 +97,7 @@ def _loose(item: Statement, text: str, names: Names) -> Clause | None:
             clause = _clause(item.line, head, [value], names)
             name_like = " " not in head and re.search(r"[^\W\d].*[0-9_/]", head)
             if name_like or (clause.meanings and is_value(value)):
-                return clause
+                return replace(clause, assigned="becomes" in cut[0])
     return None
 
 
@@ -124,7 +125,7 @@ def _next_name(part: str, head: str, names: Names) -> tuple[int, int] | None:
         if not value.strip() or not (cut[0].strip() or is_value(value)) or is_value(rest):
             continue
         meanings = named(rest, names)[1]
-        if cut[0].strip() and (meanings or spelling(rest)):
+        if cut[0].strip() and (meanings or spelling(rest) or is_value(value)):
             return cut.span()
         if meanings:
             steps = (names.derivation.step_of.get(m.quantity.name) for m in named(head, names)[1])

@@ -212,6 +212,7 @@ class Names:
                 ]
             letter = self.problem.symbols.get("z") or self.notation.stems.get("z", "z")
             sums = self._symbol(letter + match[1]) or [m for m in inner if m.quantity.stem == "z"]
+            sums = sums or self._layer_called(match[1].strip("_{} ").lower())
             return [
                 replace(m, scale=-1 if self.notation.negated else 1) for m in self._gradients(sums)
             ]
@@ -219,6 +220,13 @@ class Names:
             found = self._gradients(self._symbol(match[1]))
             return [replace(m, scale=abs(self.view.scale(m.quantity))) for m in found]
         return []
+
+    def _layer_called(self, word: str) -> list[Meaning]:
+        """The weighted sums that the word in `δ_out` or `δ_hidden` stands for."""
+        hidden = word in ("h", "hid", "hidden") and len(self.layers) == 2
+        number = len(self.layers) if word in ("o", "out", "output") else int(hidden)
+        sums = (q for q in self.derivation.gradients if q.stem == "z")
+        return [Meaning(q) for q in sums if q.layer == number]
 
     def _gradients(self, meanings: list[Meaning]) -> list[Meaning]:
         return [
