@@ -108,6 +108,22 @@ def test_a_classmates_answers_are_flagged_and_honest_ones_are_not(tmp_path):
     assert (marks["001"].mark, "variant 006" in marks["001"].note) == (0, True)
 
 
+def test_a_slip_that_barely_moves_later_values_costs_none_of_them(marked):
+    keys = KEYS | {"layers": [layer | {"activation": "sigmoid"} for layer in KEYS["layers"]]}
+    for error in (0.01, 0.04, 0.05, 0.15):
+        slip = {"z1": work(keys)["z1"] + [error, 0]}
+        assert lost(marked(work(keys, places=4, made_up=slip), keys)) == ["z1"], error
+
+
+def test_numbers_that_overflow_do_not_stop_the_marking(marked):
+    assert not marked("z1 = [1e200, -1e200]\nh1 = [1e308, 1e308]\ny_hat = 1e308\nL = 1e300").mark
+
+
+def test_one_entry_cannot_be_asked_for(marked):
+    with pytest.raises(cg.InputError, match=r"dL/dW1\[1,2\] is one entry"):
+        marked("", ask="L, dL/dW1[1,2]")
+
+
 def test_a_sheet_of_which_nothing_is_read_has_no_mark(marked):
     script = marked("z1 = see photo\ny_hat = see photo")
     assert (script.status, script.mark) == ("unreadable", None)

@@ -48,6 +48,8 @@ def asked(view: View, ask: Ask = None) -> dict[str, Fraction]:
     for name, worth in _pairs("all" if ask is None else ask):
         if name in derivation.step_of:
             found = [view.same_as(derivation.quantities[name])]
+        elif (whole := name.partition("[")[0]) in derivation.step_of:
+            raise InputError(f"{name} is one entry, but points go to whole quantities: {whole}.")
         elif not (found := known.get(name.lower(), [])):
             names = [*(g for g in known if known[g]), *(q.name for q in known["all"])]
             raise view.problem.error(
@@ -70,7 +72,7 @@ def _pairs(ask: str | Iterable[str] | Mapping[str, Any]) -> Iterator[tuple[str, 
     if isinstance(ask, Mapping):
         yield from ask.items()
         return
-    for item in re.split("[,;]", ask if isinstance(ask, str) else ",".join(ask)):
+    for item in re.split(r"[,;](?! *\d+ *\])", ask if isinstance(ask, str) else ",".join(ask)):
         name, equals, worth = map(str.strip, item.partition("="))
         if name:
             yield name, worth if equals else 1

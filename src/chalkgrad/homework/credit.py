@@ -144,9 +144,15 @@ class Credit:
         gap = max(gaps, default=0) - 1e-12
         if gap <= 10.0**-self.digits / 2:
             return True
-        if finding.verdict == "right":
-            return gap <= 2 * self._tolerances[finding.name]
-        return gap <= self._tolerances[finding.name] and not finding.causes
+        tolerance = self._tolerances[finding.name]
+        if finding.verdict != "right":
+            return gap <= tolerance and not finding.causes
+        if gap <= 2 * tolerance:
+            return True
+        # An earlier slip may move a value so little that the checker still calls it right.
+        step = self.derivation.step_of[finding.name]
+        due = value_of(step.expression, self._operands(step.target), FLOATS)
+        return all(abs(x.value - float(due[at])) <= tolerance for at, x in answer.entries.items())
 
     def _is_coarse(self, finding: Finding) -> bool:
         """Right, but for being rounded to fewer places."""

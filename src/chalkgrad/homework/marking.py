@@ -116,6 +116,8 @@ def _script(
             read[submission.text] = submission, [_doubted(r, submission) for r in found]
         except InputError as error:
             faults.append(f"{submission.source}: {error}")
+        except OverflowError:
+            faults.append(f"{submission.source}: its numbers are too large to work with.")
     if not read:
         return replace(script, status="unreadable", note=" ".join(faults))
 
