@@ -55,7 +55,9 @@ def worksheet(question: Question, owner: str, svg: str) -> str:
     # The boxes stay on one page, if they surely fit.
     long = sum(len(part.rows) + 1 for part in question.parts) > 50
     together = f"#block(breakable: {str(long).lower()}, above: 1.3em)[{answers}]"
-    body = [model, given, f"#drawing({picture})", together, *["== The work", *work] * bool(work)]
+    body = [model, given, f"#drawing({picture})", together]
+    if work:  # each line is checked against those above it, so they start a page together
+        body += ["#colbreak(weak: true)", "== The work", *work]
     return _sheet(question, "", owner, body)
 
 
