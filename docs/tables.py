@@ -3,6 +3,7 @@
 import ast
 import re
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import chalkgrad as cg
@@ -67,7 +68,7 @@ def limits():
     for path in sorted(SOURCE.rglob("*limits.py"), key=lambda path: (len(path.parts), path)):
         module = import_module(".".join(path.relative_to(SOURCE.parent).with_suffix("").parts))
         body = ast.parse(path.read_text(encoding="utf-8")).body
-        for statement, following in zip(body, body[1:], strict=False):
+        for statement, following in pairwise(body):
             if isinstance(statement, ast.Assign) and isinstance(following, ast.Expr):
                 value, meaning = getattr(module, statement.targets[0].id), following.value.value
                 part = path.parent.name.replace("chalkgrad", "problems")

@@ -144,8 +144,9 @@ def report():
 
 def predict():
     problem = cg.load("net.toml")
+    width = 16 if "conv" in problem.keys.get("forward", "") else 2
     header = "a,b\n" if "data" in problem.keys else ""
-    Path("new.csv").write_text(f"{header}1,2\n0.5,1\n")
+    Path("new.csv").write_text(header + "".join(",".join([cell] * width) + "\n" for cell in "12"))
     assert len(command("predict", "net.toml", "new.csv").splitlines()) == 3
 
 
@@ -208,7 +209,7 @@ QUICK = {
     "diagram": (writes("x.svg", b"<svg", "draw"), {}),
     "graph": (writes("x.png", b"PNG", "draw", "--figure", "graph", "--notation", "ng"), {}),
     "train": (training("numpy"), NO_TRAINING),
-    "predict": (predict, dict.fromkeys(EQUATIONS, "Use those names")),
+    "predict": (predict, {}),
     "numpy": (export("numpy"), {}),
     "torch": (export("torch"), {}),
     "unchanged": (homework("--as-is", "--no-pdf"), {}),

@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import pytest
-
 from commands import run
 
 resource = pytest.importorskip("resource")

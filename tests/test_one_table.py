@@ -5,11 +5,11 @@ import subprocess
 
 import numpy as np
 import pytest
+from commands import needs
 
 import chalkgrad as cg
 from chalkgrad.calculus.activations import ACTIVATIONS, Activation
 from chalkgrad.calculus.expressions import apply
-from commands import needs
 
 SOFTSIGN = Activation(
     "softsign",

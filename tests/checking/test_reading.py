@@ -1,5 +1,7 @@
 """What people type, and how it is read."""
 
+import json
+
 import pytest
 
 import chalkgrad as cg
@@ -211,3 +213,21 @@ def test_another_notation_is_named_in_the_report():
     report = cg.check("mazur", "net_h1 = 0.3775\nout_o1 = 0.75136507\n∂E_total/∂w5 = 0.082167041")
     assert [e["read_as"] for e in report.entries] == ["z1[1]", "y_hat[1]", "dL/dW2[1,1]"]
     assert report.ok and "Mazur" in report.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "verdict"),
+    [
+        ("h1 = 0.1 and 1.7", "h1", "wrong"),
+        ("z1 = [0.1, 1] (I think)", "z1", "right"),
+        ("z1 = [0.1, 1] ?", "z1", "right"),
+        ("I get 0.9 for L.", "L", "wrong"),
+        ("b2 goes from 0 to 0.125", "b2_new", "right"),
+        ("y_hat = 1e308", "y_hat", "unread"),
+    ],
+)
+def test_everyday_sentences_are_not_passed_over(line, name, verdict):
+    report = cg.check("first-example", f"dL/db2 = -1.25\n{line}")
+    assert (name, verdict) in [
+        (e["name"], e["verdict"]) for e in json.loads(report.json())["entries"]
+    ]

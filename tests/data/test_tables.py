@@ -192,3 +192,14 @@ def test_an_unheaded_first_column_of_measurements_is_no_index(file):
 def test_columns_parted_by_spaces_are_named_as_the_cause(file):
     with pytest.raises(InputError, match="not spaces"):
         read_frame(open_sheet(file("a b\n1.5 2\n2.5 3\n"))).numbers("a b")
+
+
+def test_valid_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    rows = [
+        "id,Q1: z1,Q2: h1 = ReLU(z1),dL/db2",
+        's001,"-2.1, 1.1",0 1.1,−0.98',
+        "s002,z1 = [0.4],y=0.64,-",
+    ]
+    for kept in range(2, 4):
+        (tmp_path / "a.csv").write_text("\n".join(rows[:kept]), "utf-8")
+        assert read_table(tmp_path / "a.csv").rows[0][-1] == "−0.98"

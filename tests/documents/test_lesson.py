@@ -101,6 +101,7 @@ def test_symbols_only_has_no_value():
     text = cg.explain("mazur", style="symbols").text()
     assert not re.search(r"\d\.\d", text[text.index("Setup") :])
     assert "σ′(z) = σ(z) (1 − σ(z))" in text
+    assert "⎡" not in cg.explain(style="symbols").text()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["chalkgrad"]):
     import chalkgrad.api.explaining
     import chalkgrad.documents.latex
     import chalkgrad.documents.terminal
-    import chalkgrad.problem.program  # noqa: F401
+    import chalkgrad.problem.program
     from chalkgrad.problem import reading
 
 sys.path.insert(0, str(Path(__file__).parents[1]))

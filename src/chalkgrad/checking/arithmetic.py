@@ -44,7 +44,7 @@ def evaluate(text: str) -> Grid:
         if word.isalpha() and not known:
             raise Symbolic
     value = _Parser(tokens).listed("")
-    if not all(math.isfinite(cell.span[0]) for row in value for cell in row):
+    if not all(abs(cell.span[0]) <= 10.0**limits.EXPONENT for row in value for cell in row):
         raise Unreadable("its arithmetic has no value, or one that is too large")
     return value
 

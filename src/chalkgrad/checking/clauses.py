@@ -15,9 +15,9 @@ from chalkgrad.checking.spelling import is_function, spelling
 
 _RELATION = re.compile("[=←]")
 _SEPARATOR = re.compile(r"(?:(?:[,;]|\.(?=\s))\s*|(?<=[\])0-9?])\s+)(?=[^\W\d]|[{∂∇])")
-_PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,})(?![\w^']| ?\()|[<>≤∈]")
+_PROSE = re.compile(r"(?:\s|[,;:])[(\s]{0,3}([^\W\d_]{2,}|I(?= [a-z]))(?![\w^']| ?\()|[<>≤∈]")
 _LOOSE = re.compile(
-    r":|\s(?:is|equals|becomes|comes (?:out )?(?:to|as)|ends up (?:at|as))\s"
+    r":|\s(?:is|equals|becomes|comes (?:out )?(?:to|as)|ends up (?:at|as)|goes from \S+ to)\s"
     r"|\s(?=\(?\[+\s*-?[0-9]*(?:\.|\s+-?[0-9]))|\s(?=-?[0-9]*\.[0-9])"
 )
 _FORMULA = re.compile(r"\s*[{_^*·/+-]|\)\s*[\^*(]")
@@ -90,15 +90,22 @@ def clauses(items: Sequence[Statement | Marker], names: Names) -> Iterator[Claus
 
 def _loose(item: Statement, text: str, names: Names) -> Clause | None:
     """`z1: 0.1`, `z1 is 0.1`, or what `print("z1", z1)` writes."""
+    text = re.sub(r"^.{0,80}?\s(-?[0-9]*\.[0-9]+) for (\S+?)\.?$", r"\2 is \1", text)
     for cut in list(outside_brackets(_LOOSE, text))[:MOST_WORDS]:
         head, value = text[: cut.start()].strip(), text[cut.end() :].strip().removesuffix(".")
-        value = re.sub(r"^([-0-9., ]+[0-9]),? and (-?[0-9.]+)$", r"[\1, \2]", value)
+        value = _listed(value)
         if head and re.search("[0-9]", value) and not isinstance(value_of(value), Symbolic):
             clause = _clause(item.line, head, [value], names)
             name_like = " " not in head and re.search(r"[^\W\d].*[0-9_/]", head)
             if name_like or (clause.meanings and is_value(value)):
-                return replace(clause, assigned="becomes" in cut[0])
+                return replace(clause, assigned=cut[0].split()[:1] in (["becomes"], ["goes"]))
     return None
+
+
+def _listed(value: str) -> str:
+    """`0.1 and 1` is a list, and a blank sheet's `?` may be left after one."""
+    value = re.sub(r"^([-0-9., ]+[0-9]),? and (-?[0-9.]+)$", r"[\1, \2]", value)
+    return re.sub(r"(?<=\]) ?\?$", "", value)
 
 
 def _chains(
@@ -166,7 +173,7 @@ def _clause(line: int, head: str, parts: list[str], names: Names) -> Clause:
     if not meanings and links[1:] and names.meanings(links[0]) and not is_value(head):
         label, meanings = links[0], names.meanings(links.pop(0))
     if links:
-        links[-1] = _without_prose(links[-1], names)
+        links[-1] = _without_prose(_listed(links[-1]), names)
     links = [link for link in links if link]
     again = bool(links) and re.match(re.escape(label) + r"\s*[-+]", links[0]) is not None
     return Clause(line, label, meanings, tuple(links), again)

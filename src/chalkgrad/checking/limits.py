@@ -35,3 +35,6 @@ CODE_SEARCH = 20_000_000
 
 CODE_SEARCHES = 2
 """Wrong arrays for which no cause is found, before the search for causes ends."""
+
+EXPONENT = 100
+"""The power of ten of an answer. A larger one is listed as unread."""

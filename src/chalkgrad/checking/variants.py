@@ -12,6 +12,7 @@ from chalkgrad.calculus.derivation import Derivation, Step
 from chalkgrad.calculus.evaluate import Values, evaluate_floats
 from chalkgrad.calculus.expressions import Const, Entry, Expr, Op, Quantity, rewrite, walk
 from chalkgrad.calculus.primitives import entry
+from chalkgrad.checking import limits
 from chalkgrad.checking.mistakes import MISTAKES, Mistake
 
 MOST_NEIGHBOURS = 6
@@ -97,7 +98,7 @@ def slips(
 ) -> Iterator[Variant]:
     """The slips in one entry, whose right value is `value`, by someone who keeps `places`."""
     step = derivation.step_of.get(q.name)
-    for mistake in MISTAKES.values() if value and math.isfinite(value) else ():
+    for mistake in MISTAKES.values() if 0 < abs(value) <= 10.0**limits.EXPONENT else ():
         for slipped in mistake.slip(value, places) if mistake.slip else ():
             if not step:
                 changed = Step(q, _with_entry(q, index, Const(slipped)), "forward", "miscopied")

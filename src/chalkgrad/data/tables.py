@@ -124,7 +124,10 @@ def _delimited(content: bytes, origin: str) -> Sheet:
     from clevercsv import Detector
 
     encodings = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1)
+    # Text is valid UTF-8 only by design, so that outranks the library's guess from its letters.
+    valid = (m for m in matches if "utf_8" in m.could_be_from_charset and b"\0" not in content)
+    decoded = next(valid, matches.best())
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{origin}: this is not a table of text. Save it as .csv or .xlsx.")
     sample = "\n".join(text[:10_000].splitlines()[: -1 if len(text) > 10_000 else None])

@@ -209,8 +209,14 @@ class _UpdateBuilder:
         )
 
     def _whole(self, step: Step) -> Iterator[Block]:
-        yield (whole := self.writer.whole(step))
-        q = step.target
+        whole, q = self.writer.whole(step), step.target
+        if (
+            not self.numbers
+            and q.kind == "local"
+            and not any(link.kind == "formula" for link in whole.links)
+        ):
+            whole = chain(self.shown.symbols.derivative(q.via, q.base), [(whole.left, "formula")])
+        yield whole
         copied = step.rule in ("frozen", "given", "unused", "local-derivative")
         worked = q.shape == (1, 1) or any(link.kind == "arithmetic" for link in whole.links)
         if not self.numbers or copied or worked:
