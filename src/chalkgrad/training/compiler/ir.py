@@ -219,7 +219,9 @@ class Code:
     def module(self, name: str, arguments: Sequence[Value]) -> str:
         # Without the two widths, LLVM halves 512-bit vectors on some processors.
         widths = '"min-legal-vector-width"="512" "prefer-vector-width"="512"'
-        head = f"define void @{name}({', '.join(map(str, arguments))}) nounwind {widths} {{"
+        # On an unaligned stack, each vector that is spilled would straddle two cache lines.
+        traits = f'nounwind alignstack(64) "frame-pointer"="all" {widths}'
+        head = f"define void @{name}({', '.join(map(str, arguments))}) {traits} {{"
         declarations = [f"declare {text}" for text in self._declared]
         return "\n".join([*declarations, head, *self._reserved, *self._lines, "ret void", "}\n"])
 
