@@ -118,6 +118,9 @@ class Graph:
 
     def _entrywise(self, op: str, *args: Node) -> Node:
         shape = max(a.shape[0] for a in args), max(a.shape[1] for a in args)
+        if op == "if" and args[1].equals(0):  # z > 0 where max(0, z) > 0, so z need not be kept
+            z, zero = args[:2]
+            args = (self._made.get(("if", (zero, z, zero, z), z.shape, None), z), *args[1:])
         quicker = self._quicker(op, *args) if len(args) == 2 else None
         return quicker or self._node(op, args, shape)
 
