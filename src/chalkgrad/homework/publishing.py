@@ -21,7 +21,8 @@ from chalkgrad.problem.writing import to_toml
 from chalkgrad.progress import progress_bar
 from chalkgrad.typeset import compiling
 
-WORKERS = min(os.cpu_count() or 1, 4)
+WORKERS = min(max((os.cpu_count() or 1) - 1, 1), 4)
+"""One core is left for building the questions, which takes longest."""
 AHEAD = 8 * WORKERS
 """Documents that may wait for Typst."""
 
