@@ -28,24 +28,25 @@ def value_of(
     x: Expr, values: Values, arithmetic: Arithmetic = PRECISE, *, stable: bool = True
 ) -> Array:
     """One expression. Without `stable`, a call is computed by the formula that is shown."""
-    known: dict[int, Array] = {}
+    return _value(x, values, arithmetic, stable, {})
 
-    def visit(node: Expr) -> Array:
-        if isinstance(node, Quantity):
-            return values[node.name]
-        if isinstance(node, Op):
-            if id(node) not in known:
-                entries = primitive(node).whole(node, [visit(a) for a in node.args], arithmetic)
-                known[id(node)] = Array(node.shape, tuple(entries))
-            return known[id(node)]
-        if isinstance(node, Const):
-            return Array((1, 1), (arithmetic.number(node.value),))
-        if isinstance(node, Entry):
-            return Array((1, 1), (values[node.quantity.name][node.index],))
-        assert isinstance(node, Call)
-        return visit(node.stable if stable and node.stable else node.body)
 
-    return visit(x)
+def _value(
+    x: Expr, values: Values, arithmetic: Arithmetic, stable: bool, known: dict[int, Array]
+) -> Array:
+    if isinstance(x, Quantity):
+        return values[x.name]
+    if isinstance(x, Op):
+        if id(x) not in known:
+            args = [_value(a, values, arithmetic, stable, known) for a in x.args]
+            known[id(x)] = Array(x.shape, tuple(primitive(x).whole(x, args, arithmetic)))
+        return known[id(x)]
+    if isinstance(x, Const):
+        return Array((1, 1), (arithmetic.number(x.value),))
+    if isinstance(x, Entry):
+        return Array((1, 1), (values[x.quantity.name][x.index],))
+    assert isinstance(x, Call)
+    return _value(x.stable if stable and x.stable else x.body, values, arithmetic, stable, known)
 
 
 def evaluate(

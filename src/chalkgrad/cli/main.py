@@ -63,7 +63,7 @@ def cli() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # a derivation is a great many small objects, with no cycles
+    gc.set_threshold(50_000)  # a derivation is a great many small objects that all stay alive
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows would otherwise be cp1252, which has no ∂.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
