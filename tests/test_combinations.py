@@ -61,7 +61,6 @@ KINDS = {
 }
 NO_RATE = {"scalars": "learning_rate", "forward only": "learning_rate"}
 NO_TRAINING = NO_RATE | {"forward only": "needs targets"}
-EQUATIONS = ("equations", "convolution", "scalars")
 
 
 def command(*arguments, status=0):
@@ -225,9 +224,12 @@ SLOW = {
     "illustrated": (writes("x.tex", b"documentclass", "explain", "--style", "symbols"), {}),
     "gif": (writes("x.gif", b"GIF8", "explain"), {}),
     "mp4": (writes("x.mp4", b"ftyp", "explain", "--speed", 10), {}),
-    "compiled": (training("compiled"), NO_TRAINING | dict.fromkeys(EQUATIONS[:2], "layers")),
+    "compiled": (
+        training("compiled"),
+        NO_TRAINING | {"convolution": "no compiled form of maxpool"},
+    ),
     "report": (report, NO_TRAINING),
-    "sweep": (sweep, {"scalars": "learn", "forward only": "y is missing", "upstream": "upstream"}),
+    "sweep": (sweep, {"scalars": "learn", "forward only": "has none", "upstream": "has none"}),
     "variants": (homework("--count", 2), {}),
     "site": (site, {}),
 }

@@ -113,7 +113,8 @@ class Graph:
         if x.name in ("matmul", "transpose", "spread", *MOVES):
             return self._node(x.name, args, x.shape, x.indices)
         if x.name not in ENTRYWISE:
-            raise Uncompilable(f"it has no compiled form of {x.name}")
+            name = "maxpool" if x.name == "first-largest" else x.name
+            raise Uncompilable(f"there is no compiled form of {name}")
         return self._entrywise(x.name, *args)
 
     def _entrywise(self, op: str, *args: Node) -> Node:
