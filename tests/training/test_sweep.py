@@ -13,6 +13,8 @@ from float_paths import network
 
 import chalkgrad as cg
 from chalkgrad.cli.main import cli
+from chalkgrad.training.compiler.kernel import Kernel
+from chalkgrad.training.compiler.memory import Buffer
 from chalkgrad.training.engine import Engine
 from chalkgrad.training.sweeps import trainer
 
@@ -71,6 +73,40 @@ def test_each_seed_has_the_rows_that_train_gives_it(keys, options):
         alone = cg.train(problem, 5, seed=row["seed"])
         assert (row["loss"], row["accuracy"]) == pytest.approx((alone.loss, alone.accuracy))
         assert row.get("held_out_loss") == pytest.approx(alone.held_out and alone.held_out.loss)
+
+
+@pytest.mark.parametrize("without", ["", "avx512f", "avx"])
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(
+    ("sizes", "keys"),
+    [
+        ([2, 3, 1], {"batch_size": 3, "shuffle": True}),
+        ([2, 3, 1], {"holdout": 0.3, "scale": "standard"}),
+        ([19, 7, 9], {"holdout": 0.3, "batch_size": 4, "shuffle": True, "optimizer": "adam"}),
+    ],
+)
+def test_lanes_with_rows_of_their_own_equal_runs_alone(sizes, keys, dtype, without, monkeypatch):
+    monkeypatch.setenv("CHALKGRAD_CPU_WITHOUT", without)
+    options = {"learning_rates": [0.01, 0.02], "seeds": 37, "dtype": dtype}
+    problem = network(sizes, rows=13, **keys)
+    together = cg.sweep(problem, 11, **options)
+    monkeypatch.setattr(trainer, "LANE_TABLE_ENTRIES", 0)
+    assert list(together) == list(cg.sweep(problem, 11, **options))
+    assert_replays(together, 11, [1, 34, 74], tolerance=1e-9 if dtype == "float64" else 1e-4)
+
+
+@pytest.mark.parametrize("inputs", [1, 3, 64])
+def test_zeros_and_ones_among_the_inputs_change_no_bit(inputs, monkeypatch):
+    x = np.random.default_rng(inputs).choice([0, 0, 1, 1, -1, 0.3], (4, inputs))
+    x[0], x[1, 0] = 0, 1
+    layers = [{"size": 1, "activation": "tanh"}, {"size": 2}]
+    problem = cg.Problem(x=x, y=np.eye(4, 2), layers=layers, learning_rate=0.1)
+    folded = cg.sweep(problem, 50, seeds=20)
+    general, special = (Kernel(problem, "float64", side_by_side=True, x=v) for v in (None, x))
+    assert special.source.text.count("fmuladd") < general.source.text.count("fmuladd")
+    monkeypatch.setattr(Buffer, "knowing_bits", lambda buffer, _: buffer)
+    assert list(folded) == list(cg.sweep(problem, 50, seeds=20))
+    assert_replays(folded, 50, [1, 20])
 
 
 def test_layers_sweep_where_nothing_can_be_compiled(monkeypatch):

@@ -1,10 +1,11 @@
 """The built-in data sets. Most lie within ±6, where sin x is a useful feature."""
 
 import math
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from chalkgrad.data.frames import Frame, frame_of
+from chalkgrad.data.frames import Frame
 from chalkgrad.randomness import Purpose, Stream
 
 Point = tuple[float, ...]
@@ -42,7 +43,8 @@ class DataSet:
                 y += noise * jolts.normal()
             rows.append([round(value, PLACES) + 0.0 for value in (*x, y)])
         names = [f"x{k}" for k in range(1, len(rows[0]))]
-        return frame_of([[*names, "y"], *rows], name)
+        columns = zip([*names, "y"], zip(*rows, strict=True), strict=True)
+        return Frame(name, {key: array("d", cells) for key, cells in columns}, range(2, points + 2))
 
 
 def _polar(radius: float, turns: float) -> tuple[float, float]:

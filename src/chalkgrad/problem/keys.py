@@ -63,10 +63,10 @@ ALIASES = {"optimiser": "optimizer", "biases": "bias", "layer": "layers", "targe
 SOURCE = ("data", "sheet", "decimal", "points", "noise")
 """Keys that say where a table comes from."""
 
-SAMPLES = (
-    *(*SOURCE, "x", "y", "classes", "target", "columns"),
-    *("features", "holdout", "scale", "data_seed"),
-)
+ROWS = (*SOURCE, "x", "y", "classes", "target", "columns")
+"""Keys that say what the rows are, before features, holding out and scaling."""
+
+SAMPLES = (*ROWS, "features", "holdout", "scale", "data_seed")
 """Keys that the samples are made from."""
 
 LAYERS_ONLY = (*SAMPLES, "loss", "batch_size", "shuffle", "layout", "layers", "redraw")

@@ -90,6 +90,14 @@ class Problem:
         problem._load(keys)
         return problem
 
+    def samples_for(self, seed: int) -> Samples:
+        """Those of `replace(seed=seed)`, with no weights drawn and nothing derived."""
+        keys, loss = {**self.keys, "seed": seed}, self.objective.loss
+        try:
+            return read_samples(keys, self._specs, loss, self.folder, self._sampled).samples
+        except InputError as error:
+            raise self.error(str(error)) from None
+
     @property
     def parameters(self) -> tuple[Quantity, ...]:
         model = self.network or self.program
@@ -205,7 +213,7 @@ class Problem:
             raise InputError(
                 f"{key} goes with forward, but this problem has layers. Its input is x."
             )
-        specs = read_layers(keys["layers"], self.layout)
+        specs = self._specs = read_layers(keys["layers"], self.layout)
         self._sampled = read_samples(keys, specs, loss, self.folder, self._sampled)
         self.samples = self._sampled.samples
         if fields.flag(keys.get("redraw", False), "redraw"):

@@ -21,7 +21,7 @@ from chalkgrad.problem.features import (
     read_features,
     read_scales,
 )
-from chalkgrad.problem.keys import SAMPLES, SOURCE
+from chalkgrad.problem.keys import ROWS, SAMPLES, SOURCE
 from chalkgrad.problem.layers import LayerSpec
 from chalkgrad.problem.rows import Keys, data_seed, open_data, table_rows, typed_rows
 from chalkgrad.problem.samples import Rows, Samples
@@ -53,12 +53,15 @@ def read_samples(
     keys = {"scale": _usual_scale(keys, specs), **keys, "data_seed": data_seed(keys)}
     outputs, linear = specs[-1].size, specs[-1].activation.name == "linear"
     needs = outputs, linear, loss.name, None if "data" in keys else specs[0].inputs
+    rows = None
     if earlier and earlier.needs == needs:
         for old in (earlier.keys, {**earlier.keys, **learnt_keys(earlier.samples)}):
             if _same(keys, old, (*SAMPLES, "upstream")):
                 return _fitting(earlier, specs[0])
+        if _same(keys, earlier.keys, (*ROWS, "upstream")) and not _is_built_in(keys):
+            rows = earlier.samples.given
 
-    if "data" in keys:
+    if not rows and "data" in keys:
         known = earlier.samples.given if earlier and _same(keys, earlier.keys, SOURCE) else None
         frame, path = (
             (known.frame, known.path)
@@ -66,8 +69,7 @@ def read_samples(
             else open_data(keys, folder, outputs)
         )
         rows = table_rows(keys, frame, path, outputs, loss)
-    else:
-        rows = typed_rows(keys, specs[0].inputs, outputs, loss)
+    rows = rows or typed_rows(keys, specs[0].inputs, outputs, loss)
     features = read_features(keys.get("features"), list(rows.columns))
     held = _held_out(keys, rows)
     kept = held.translate(bytes([1]) + bytes(255))
@@ -94,12 +96,15 @@ def learnt_keys(samples: Samples) -> dict[str, Any]:
 
 def _usual_scale(keys: Keys, specs: Sequence[LayerSpec]) -> str:
     """A table is scaled for random weights. Weights that are given were meant for it as it is."""
-    if "data" not in keys or specs[0].W:
-        return "none"
+    return "none" if "data" not in keys or specs[0].W or _is_built_in(keys) else "standard"
+
+
+def _is_built_in(keys: Keys) -> bool:
+    if not isinstance(keys.get("data"), str):
+        return False
     from chalkgrad.data.builtin import DATA_SETS
 
-    built_in = isinstance(keys["data"], str) and fields.folded(keys["data"]) in DATA_SETS
-    return "none" if built_in else "standard"
+    return fields.folded(keys["data"]) in DATA_SETS
 
 
 def _same(keys: Keys, others: Keys, names: Iterable[str]) -> bool:

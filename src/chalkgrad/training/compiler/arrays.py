@@ -172,17 +172,18 @@ class Update:
         A bias comes last, as in NumPy, so that both take the same side of a kink where they can.
         """
         readers, count = self._readers(node, axis), node.args[0].shape[_summed_axes(node)[0]]
-        combine = ENTRYWISE[{"matmul": "times-plus", "sum": "add", "largest": "max"}[node.op]]
+        matmul = node.op == "matmul"
+        combine = Value.plus_product if matmul else ENTRYWISE["add" if node.op == "sum" else "max"]
         first = [read(tile, FIRST) for read in readers]
-        total = first[0] * first[1] if node.op == "matmul" else first[0]
+        total = combine(joined([first[0].like(0)] * len(tile)), *first) if matmul else first[0]
         if self.style.unrolled or count < 3 or count * len(tile) <= UNROLLED_TERMS:
             for k in range(1, count):
-                total = combine(*(read(tile, Index(k)) for read in readers), total)
+                total = combine(total, *(read(tile, Index(k)) for read in readers))
             return total
         running = Variable(total)
         with self.memory.code.loop(count - 1) as counter:
             terms = [read(tile, Index(1, counter)) for read in readers]
-            running.set(combine(*terms, running.get()))
+            running.set(combine(running.get(), *terms))
         return running.get()
 
 

@@ -122,6 +122,8 @@ class Graph:
         if op == "if" and args[1].equals(0):  # z > 0 where max(0, z) > 0, so z need not be kept
             z, zero = args[:2]
             args = (self._made.get(("if", (zero, z, zero, z), z.shape, None), z), *args[1:])
+        if op == "abs" and args[0].op == "neg":  # softplus(z) and softplus(−z) share a logarithm
+            args = args[0].args
         quicker = self._quicker(op, *args) if len(args) == 2 else None
         return quicker or self._node(op, args, shape)
 

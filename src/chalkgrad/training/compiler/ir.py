@@ -136,6 +136,20 @@ class Value:
         """Rounded once, on a processor that can."""
         return self.intrinsic("fmuladd", factor, term)
 
+    def plus_product(self, a: "Value", b: "Value") -> "Value":
+        """Part by part, with no multiplication by a constant 0 or 1."""
+        zero, one = (self.like(number).parts for number in (0, 1))
+
+        def summed(total: Value, a: Value, b: Value) -> Value:
+            if zero in (a.parts, b.parts):
+                return total
+            if one in (a.parts, b.parts):
+                term = b if a.parts == one else a
+                return term if total.parts == zero else total + term
+            return a * b if total.parts == zero else a.times_plus(b, total)
+
+        return joined([summed(*parts) for parts in zip(self, a, b, strict=True)])
+
     def lane(self, k: int) -> "Value":
         if self.type.lanes == 1:
             return self

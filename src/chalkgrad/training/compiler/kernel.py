@@ -45,11 +45,20 @@ class Kernel:
     """Updates of one network, or of many. Threads may share it."""
 
     def __init__(
-        self, problem: Problem, dtype: str, *, side_by_side: bool = False, judged: int = 0
+        self,
+        problem: Problem,
+        dtype: str,
+        *,
+        side_by_side: bool = False,
+        own_tables: bool = False,
+        own_seeds: bool = False,
+        judged: int = 0,
+        x: Matrix | None = None,
     ) -> None:
-        """With `side_by_side`, each lane of a vector trains a network, and all see the same rows.
+        """With `side_by_side`, each lane of a vector trains a network.
 
         With `judged`, a step updates nothing: it gives the output and the loss for that many rows.
+        Given the `x` of every call, a small kernel does not multiply by its zeros and ones.
         """
         self.dtype, self.schedule = np.dtype(dtype), problem.schedule
         if judged:
@@ -71,13 +80,17 @@ class Kernel:
             tiny = work <= SCALAR_WORK
             style = Style(scalar, 1 if tiny else lanes, 1, target.registers, tiny)
         whole = self.schedule.per_epoch == 1
-        self.source = loop.source(graphs, self._tables, style, whole=whole, x86=target.x86)
+        shuffled = self.schedule.shuffle and not whole
+        by_lane = side_by_side and (own_tables or (own_seeds and shuffled))
+        feed = loop.Feed(self._tables, whole, by_lane, x)
+        self.source = loop.source(graphs, feed, style, x86=target.x86)
         self._function = machine.compiled(self.source.text, target)
         self._settings = np.array(list(self.source.settings.values()), np.float64)
 
     def workspace(self) -> Workspace:
         scratch = self._aligned(self.source.scratch * self.source.style.copies)
-        return Workspace(np.arange(self.schedule.count + 1, dtype=np.int64), scratch)
+        order = np.arange(self.schedule.count + 1, dtype=np.int64)
+        return Workspace(np.tile(order, self.source.orders), scratch)
 
     def run(
         self,
@@ -87,29 +100,30 @@ class Kernel:
         done: int,
         steps: int,
         workspaces: Sequence[Workspace] = (),
+        which: NDArray[np.intp] | None = None,
     ) -> tuple[Values, Matrix]:
         """The matrices that the kernel keeps, after `steps` updates, and each sum of losses.
 
         There is a network for each seed, and a thread for each workspace. A value is one matrix
-        for all the networks, or a stack. Side by side, seeds must be equal if rows are shuffled.
+        for all the networks, or a stack. So is a table, and `which` picks from its stack.
         """
         schedule, runs, copies = self.schedule, len(seeds), self.source.style.copies
         workspaces, groups = workspaces or [self.workspace()], -(-runs // copies)
         blocks = [self._packed(values, groups) for _ in workspaces]
-        losses, keys = (
-            np.zeros((len(blocks), groups * copies)),
-            np.array(seeds[::copies], np.uint64),
-        )
+        losses = np.zeros((len(blocks), groups * copies))
+        keys = np.resize(seeds, groups * copies)
+        first_rows = np.resize(np.int64(0) if which is None else which, len(keys)) * schedule.count
         rows = [np.ascontiguousarray(tables[n], self.dtype) for n in self._tables if n in tables]
         assert steps > 0
-        assert all(len(table) == schedule.count for table in rows)
+        assert all(table.shape[-2] == schedule.count for table in rows)
         x, y = [*rows, keys, keys][:2]  # a table that is missing is never read
         arrivals = self._aligned(ALIGNMENT).view(np.int64)
         common = self.source.moves, self._settings, blocks[0], workspaces[0].scratch, arrivals
         numbers = groups, done, steps, schedule.count, schedule.per_epoch, schedule.shuffle
 
         def work(thread: int) -> None:
-            arrays = (blocks[thread], losses[thread], keys, x, y, *workspaces[thread], *common)
+            own = blocks[thread], losses[thread]
+            arrays = (*own, keys, first_rows, x, y, *workspaces[thread], *common)
             self._function(*(array.ctypes.data for array in arrays), *numbers, thread, len(blocks))
 
         helpers = [Thread(target=work, args=[k]) for k in range(1, len(blocks))]

@@ -12,14 +12,16 @@ from chalkgrad.training.compiler.ir import DOUBLE, POINTER, WHOLE, Code, Type, V
 from chalkgrad.training.compiler.layout import Layout, Style
 from chalkgrad.training.compiler.memory import Buffer, Memory, Places
 from chalkgrad.training.compiler.team import Team
+from chalkgrad.training.numpy_program import Matrix
 
 POINTERS = (
     "values",  # a block of matrices for each group of networks; updated in place
     "losses",  # for each network: the sum of its losses
-    "seeds",  # for each group
+    "seeds",  # for each network
+    "first_rows",  # for each network: where its rows start in the tables
     "x",
     "y",
-    "order",  # the order of the rows, and after it the key of the stream that drew it
+    "order",  # orders of the rows, each followed by the key of the stream that drew it
     "scratch",
     "moves",
     "settings",
@@ -40,6 +42,24 @@ NUMBERS = (
 """With `POINTERS`, the arguments of a kernel."""
 ENTRY_POINT = "train"
 FLUSH_TO_ZERO = 0x8040
+TURNS = 4
+"""Groups side by side that take turns, so that one has work to do while another waits."""
+
+Matrices = dict[str, Buffer]
+
+
+@dataclass(frozen=True)
+class Feed:
+    """What is known of the rows when a kernel is printed."""
+
+    tables: Sequence[str]
+    """The names of `x` and `y` in the graphs."""
+    whole: bool
+    """A batch is all the rows."""
+    by_lane: bool
+    """Networks side by side have tables, or shuffles, of their own."""
+    x: Matrix | None
+    """The inputs, if every call has the same."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +72,17 @@ class Source:
     """Where each matrix starts in a block of `values`."""
     block: int
     scratch: int
+    orders: int
+    """How many networks at a time have an order of the rows."""
     moves: Places
     settings: Mapping[str, float]
     shared_work: bool
     """Whether a second thread would have anything to do."""
 
 
-def source(
-    batches: Mapping[int, Graph], tables: Sequence[str], style: Style, *, whole: bool, x86: bool
-) -> Source:
-    """`batches` has the graph for a full batch, and then that for a short last one, by their rows.
-
-    `tables` name `x` and `y` in the graphs. With `whole`, a batch is all the rows.
-    """
-    printer = _Printer(batches, tables, style, whole)
+def source(batches: Mapping[int, Graph], feed: Feed, style: Style, *, x86: bool) -> Source:
+    """`batches` has the graph for a full batch, then that for a short last one, by their rows."""
+    printer = _Printer(batches, feed, style)
     with printer.without_subnormals(x86):
         printer.groups()
     text = printer.code.module(ENTRY_POINT, list(printer.arguments.values()))
@@ -76,6 +93,7 @@ def source(
         printer.slots,
         printer.block,
         memory.size,
+        printer.turns * style.copies if feed.by_lane else 1,
         memory.moves,
         printer.settings,
         printer.team.has_work,
@@ -83,11 +101,10 @@ def source(
 
 
 class _Printer:
-    def __init__(
-        self, batches: Mapping[int, Graph], tables: Sequence[str], style: Style, whole: bool
-    ) -> None:
-        self.batches, self.style, self.whole = batches, style, whole
-        self.tables = dict(zip(tables, "xy", strict=False))
+    def __init__(self, batches: Mapping[int, Graph], feed: Feed, style: Style) -> None:
+        self.batches, self.feed, self.style = batches, feed, style
+        self.tables = dict(zip(feed.tables, "xy", strict=False))
+        self.turns = TURNS if style.copies > 1 and style.unrolled else 1
         code = self.code = Code()
         self.arguments = {name: code.named(POINTER, name) for name in POINTERS}
         self.arguments |= {name: code.named(WHOLE, name) for name in NUMBERS}
@@ -103,6 +120,10 @@ class _Printer:
                 self.slots[name] = self.block, (layout := Layout.of(shape, style.lanes))
                 self.block += layout.size
         self.settings = full.settings
+        self.numbers: dict[str | None, Value] = {
+            name: self.arguments["settings"].at(DOUBLE, k).load(DOUBLE)
+            for k, name in enumerate(self.settings)
+        }
         self.team = Team(code, self.arguments, enabled=style.copies == 1)
         rows = next(iter(batches))
         large = {n for n, (i, j) in self.written.items() if self.team.shares(i * j * rows)}
@@ -125,75 +146,118 @@ class _Printer:
         code.say(f"call void @llvm.x86.sse.ldmxcsr({before})")
 
     def groups(self) -> None:
-        entry, memory, arguments = self.style.entry, self.memory, self.arguments
-        with self.code.loop(arguments["groups"]) as group:
-            own, first = (
-                arguments[a].at(entry, group * self.block) for a in ("values", "first_values")
-            )
-            kept = {
-                name: Buffer(
-                    (first if name in self.team.matrices else own).at(entry, start), layout
-                )
-                for name, (start, layout) in self.slots.items()
-            }
-            working = dict(kept)
-            for name, buffer in kept.items() if self.style.unrolled else ():
-                working[name] = memory.allocate(buffer.layout.shape)
-                memory.copy(buffer, working[name])
-            total = self._steps(group, working)
-            arguments["losses"].at(total.type, group).store(total)
-            for name in self.written if self.style.unrolled else ():
-                memory.copy(working[name], kept[name])
+        with (
+            self.code.loop(self.arguments["groups"], self.turns) as first,
+            self._in_registers(first) as held,
+        ):
+            if self.feed.whole:
+                self._whole_batches(first, held)
+            else:
+                self._batches(first, held)
 
-    def _steps(self, group: Value, matrices: Mapping[str, Buffer]) -> Value:
-        """Returns the sum of the losses."""
-        code, arguments = self.code, self.arguments
-        numbers: dict[str | None, Value] = {
-            name: arguments["settings"].at(DOUBLE, k).load(DOUBLE)
-            for k, name in enumerate(self.settings)
+    @contextmanager
+    def _in_registers(self, group: Value) -> Iterator[Matrices]:
+        """The matrices of one tiny network, whose updates would otherwise wait for memory."""
+        kept = self._kept(group) if self.style.unrolled and self.turns == 1 else {}
+        held = {name: self.memory.allocate(buffer.layout.shape) for name, buffer in kept.items()}
+        for name in held:
+            self.memory.copy(kept[name], held[name])
+        yield held
+        for name in filter(self.written.__contains__, held):
+            self.memory.copy(held[name], kept[name])
+
+    def _kept(self, group: Value) -> Matrices:
+        entry = self.style.entry
+        own, first = (
+            self.arguments[a].at(entry, group * self.block) for a in ("values", "first_values")
+        )
+        return {
+            name: Buffer((first if name in self.team.matrices else own).at(entry, start), layout)
+            for name, (start, layout) in self.slots.items()
         }
-        total = Variable(code.constant(self.style.entry.of("double"), 0))
+
+    @contextmanager
+    def _steps(self) -> Iterator[Value]:
+        with self.code.loop(self.arguments["steps"]) as k:
+            self.numbers[None] = (self.arguments["done"] + k + 1).cast("sitofp", "double")
+            yield k
+
+    def _whole_batches(self, first: Value, held: Matrices) -> None:
+        (graph,), start = self.batches.values(), self.code.constant(WHOLE, 0)
+        rows = {} if self.feed.by_lane else self._rows(graph, first, first, start)
+        with self._steps():
+            self._updates(graph, first, start, held | rows)
+
+    def _batches(self, first: Value, held: Matrices) -> None:
+        code, arguments = self.code, self.arguments
         (size, full), *short = self.batches.items()
-
-        def update(graph: Graph, rows: Mapping[str, Buffer]) -> None:
-            if loss := Update(graph, self.memory, self.team, {**matrices, **rows}, numbers).emit():
-                total.set(total.get() + loss.rounded_to("double"))
-
-        if self.whole:
-            rows = self._rows(full, arguments["order"])
-            with code.loop(arguments["steps"]) as k:
-                numbers[None] = (arguments["done"] + k + 1).cast("sitofp", "double")
-                update(full, rows)
-            return total.get()
-
         epoch = Variable(arguments["done"] / arguments["per_epoch"])
-        first = Variable((arguments["done"] - epoch.get() * arguments["per_epoch"]) * size)
-        with code.loop(arguments["steps"]) as k:
-            numbers[None] = (arguments["done"] + k + 1).cast("sitofp", "double")
-            start = first.get()
+        place = Variable((arguments["done"] - epoch.get() * arguments["per_epoch"]) * size)
+        with self._steps() as k:
+            left = arguments["count"] - (start := place.get())
             with code.when(arguments["shuffle"] > 0), code.when((start < 1) | (k < 1)):
-                self._shuffle(arguments["seeds"].at(WHOLE, group).load(WHOLE), epoch.get())
-            order, left = arguments["order"].at(WHOLE, start), arguments["count"] - start
+                self._shuffles(first, epoch.get())
             for _, graph in short:
                 with code.when(left < size):
-                    update(graph, self._rows(graph, order))
+                    self._updates(graph, first, start, held)
             with code.when(left > size - 1) if short else nullcontext():
-                update(full, self._rows(full, order))
-            first.set((left > size).choose(start + size, 0))
+                self._updates(full, first, start, held)
+            place.set((left > size).choose(start + size, 0))
             epoch.set((left > size).choose(epoch.get(), epoch.get() + 1))
-        return total.get()
 
-    def _rows(self, graph: Graph, order: Value) -> dict[str, Buffer]:
-        rows = {}
+    @contextmanager
+    def _in_turn(self, first: Value) -> Iterator[Value]:
+        left = self.arguments["groups"] - first
+        if self.turns == 1:
+            yield first
+            return
+        with self.code.loop((left < self.turns).choose(left, self.turns)) as turn:
+            yield first + turn
+
+    def _updates(self, graph: Graph, first: Value, start: Value, held: Matrices) -> None:
+        """One for each group, on the rows from place `start` of the order, unless they are held."""
+        with self._in_turn(first) as group:
+            rows = {} if held.keys() & self.tables else self._rows(graph, first, group, start)
+            matrices = self._kept(group) | held | rows
+            if loss := Update(graph, self.memory, self.team, matrices, self.numbers).emit():
+                loss = loss.rounded_to("double")
+                total = self.arguments["losses"].at(loss.type, group)
+                total.store(total.load(loss.type) + loss)
+
+    def _rows(self, graph: Graph, first: Value, group: Value, start: Value) -> Matrices:
+        copies, rows = self.style.copies, {}
+        networks = [group * copies + lane for lane in range(copies if self.feed.by_lane else 1)]
+        first_rows = [self.arguments["first_rows"].at(WHOLE, n).load(WHOLE) for n in networks]
+        orders = [self._order(first, network).at(WHOLE, start) for network in networks]
         for node in graph.nodes:
             if node.op == "given" and (name := str(node.detail)) in self.tables:
-                table = self.arguments[self.tables[name]]
-                rows[name] = self.memory.rows_of(table, order, node.shape)
+                table, number = self.arguments[self.tables[name]], Type(self.style.scalar)
+                tables = [table.at(number, row * node.shape[1]) for row in first_rows]
+                rows[name] = self.memory.rows_of(tables, orders, node.shape)
+        if self.feed.x is not None and self.feed.whole and self.style.unrolled:
+            rows["x"] = rows["x"].knowing_bits(self.feed.x)
         return rows
 
-    def _shuffle(self, seed: Any, epoch: Any) -> None:
+    def _order(self, first: Value, network: Value) -> Value:
+        if not self.feed.by_lane:
+            return self.arguments["order"]
+        number = network - first * self.style.copies
+        return self.arguments["order"].at(WHOLE, number * (self.arguments["count"] + 1))
+
+    def _shuffles(self, first: Value, epoch: Value) -> None:
+        def shuffle(network: Value) -> None:
+            seed = self.arguments["seeds"].at(WHOLE, network).load(WHOLE)
+            self._shuffle(self._order(first, network), seed, epoch)
+
+        if not self.feed.by_lane:
+            shuffle(first * self.style.copies)
+            return
+        with self._in_turn(first) as group, self.code.loop(self.style.copies) as lane:
+            shuffle(group * self.style.copies + lane)
+
+    def _shuffle(self, order: Value, seed: Any, epoch: Any) -> None:
         """`Stream.permutation`. The generator's own formulas print the instructions."""
-        code, order = self.code, self.arguments["order"]
+        code = self.code
         count: Any = self.arguments["count"]
         key: Any = stream_key(seed, Purpose.SHUFFLE, epoch)
         last_key = order.at(WHOLE, count)

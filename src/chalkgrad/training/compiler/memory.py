@@ -1,14 +1,14 @@
 """Matrices in a kernel's memory: reading, writing, and rearranging them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chalkgrad.calculus.arrays import Shape
-from chalkgrad.training.compiler.ir import WHOLE, Code, Value
+from chalkgrad.training.compiler.ir import WHOLE, Code, Type, Value
 from chalkgrad.training.compiler.layout import Layout, Style
 
 Places = NDArray[np.int64]
@@ -23,6 +23,9 @@ class Index(NamedTuple):
     def plus(self, more: int) -> "Index":
         return Index(self.offset + more, self.counter)
 
+    def within(self, items: Value, type: Type) -> Value:
+        return items.at(type, self.counter or 0).at(type, self.offset)
+
 
 Point = tuple[Index, Index]
 FIRST = Index(0)
@@ -36,10 +39,27 @@ def point(axis: int, along: Index, across: Index) -> Point:
 class Buffer:
     start: Value
     layout: Layout
+    constants: Mapping[int, float] = field(default_factory=dict)
+    """Entries that straight-line code need not load, by their places in memory."""
 
     @property
     def transposed(self) -> "Buffer":
-        return Buffer(self.start, self.layout.transposed)
+        return Buffer(self.start, self.layout.transposed, self.constants)
+
+    def knowing_bits(self, values: NDArray[np.floating]) -> "Buffer":
+        """With the zeros and ones among its values as constants. A truth table has nothing else."""
+        bits = np.flatnonzero((values == 0) | (values == 1))
+        constants = zip(self.places(bits).tolist(), values.flat[bits].tolist(), strict=True)
+        return Buffer(self.start, self.layout, dict(constants))
+
+    def strides(self, at: Point) -> list[tuple[Index, int]]:
+        """An axis of length 1 stands for itself repeated."""
+        axes = zip(at, self.layout.shape, self.layout.strides, strict=True)
+        return [(index, stride) for index, length, stride in axes if length > 1]
+
+    def offset(self, at: Point) -> int:
+        """Of a point, when its counters are 0."""
+        return sum(index.offset * stride for index, stride in self.strides(at))
 
     def places(self, entries: Places) -> Places:
         """From entries counted row by row, to their places in memory."""
@@ -81,22 +101,21 @@ class Memory:
             yield Index(full), total - full
 
     def address(self, buffer: Buffer, at: Point) -> Value:
-        """An axis of length 1 stands for itself repeated."""
-        pointer, offset, layout = buffer.start, 0, buffer.layout
-        for index, length, stride in zip(at, layout.shape, layout.strides, strict=True):
-            if length > 1:
-                offset += index.offset * stride
-                if index.counter:
-                    pointer = pointer.at(self.style.entry, index.counter * stride)
-        return pointer.at(self.style.entry, offset)
+        pointer = buffer.start
+        for index, stride in buffer.strides(at):
+            if index.counter:
+                pointer = pointer.at(self.style.entry, index.counter * stride)
+        return pointer.at(self.style.entry, buffer.offset(at))
 
     def repeated(self, buffer: Buffer, at: Point) -> Value:
         """One entry, in every lane."""
+        if buffer.constants and buffer.offset(at) in buffer.constants:
+            return self.code.constant(self.style.vector, buffer.constants[buffer.offset(at)])
         return self.address(buffer, at).load(self.style.entry).spread(self.style.vector.lanes)
 
     def read(self, buffer: Buffer, at: Point, axis: int) -> Value:
         """The entries from `at` onwards along `axis`."""
-        if buffer.layout.shape[axis] == 1:
+        if 1 in (self.style.lanes, buffer.layout.shape[axis]):
             return self.repeated(buffer, at)
         assert self.runs_along(buffer, axis)
         return self.address(buffer, at).load(self.style.vector)
@@ -134,7 +153,7 @@ class Memory:
 
     def _transposed(self, lines: Sequence[Value], wanted: int) -> list[Value]:
         """Swap the off-diagonal halves of ever larger blocks, making only what is needed."""
-        lanes, blank = self.style.lanes, self.code.blank(self.style.vector)
+        lanes, blank = self.style.vector.lanes, self.code.blank(self.style.vector)
 
         def line(k: int, block: int) -> Value:
             if block == 1:
@@ -146,18 +165,23 @@ class Memory:
 
         return [line(k, lanes) for k in range(wanted)]
 
-    def rows_of(self, table: Value, order: Value, shape: Shape) -> Buffer:
-        """The rows of a table whose numbers stand at `order`."""
+    def rows_of(self, tables: Sequence[Value], orders: Sequence[Value], shape: Shape) -> Buffer:
+        """The rows whose numbers stand at an order: of one table, or of one for each lane."""
         style, target = self.style, self.allocate(shape, 1)
-        scalar, piece = style.entry._replace(lanes=1), style.entry._replace(lanes=style.lanes)
+        number = Type(style.scalar)
+        piece = style.vector if len(tables) > 1 else Type(style.scalar, style.lanes)
         for i, count in self.spans(shape[0], 4):
             for row in map(i.plus, range(count)):
-                number = order.at(WHOLE, row.counter or 0).at(WHOLE, row.offset).load(WHOLE)
-                start = table.at(scalar, number * shape[1])
-                for j, width in self.spans(shape[1], style.lanes):
-                    source = start.at(scalar, j.counter or 0).at(scalar, j.offset)
-                    entries = source.load_first(piece, width).spread(style.vector.lanes)
-                    self.address(target, (row, j)).store(entries)
+                starts = [
+                    table.at(number, row.within(order, WHOLE).load(WHOLE) * shape[1])
+                    for table, order in zip(tables, orders, strict=True)
+                ]
+                for j, width in self.spans(shape[1], piece.lanes):
+                    pieces = [j.within(start, number).load_first(piece, width) for start in starts]
+                    entries = self._transposed(pieces, width) if len(tables) > 1 else pieces
+                    for k, entry in enumerate(entries):
+                        vector = entry.spread(style.vector.lanes)
+                        self.address(target, (row, j.plus(k))).store(vector)
         return target
 
     def zeros(self, shape: Shape) -> Buffer:

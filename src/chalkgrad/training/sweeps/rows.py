@@ -1,48 +1,81 @@
 """The rows that each run of a sweep sees."""
 
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chalkgrad.problem.problem import Problem
-from chalkgrad.training.scores import Part, parts
-from chalkgrad.training.sweeps.plan import Columns
+from chalkgrad.problem.samples import Samples
+from chalkgrad.training.numpy_program import Values
+from chalkgrad.training.scores import Part
 
-Parts = dict[str, Part]
-"""By the prefix of their columns of scores, which is "" for the training rows."""
-
-
-class Share(NamedTuple):
-    """Runs that see the same rows."""
-
-    runs: Columns
-    parts: Parts
+ENTRIES_KEPT = 20_000_000
+"""Of the rows that were made for one learning rate, and will serve the next."""
 
 
-def parts_of(problem: Problem) -> Parts:
-    training, held_out = parts(problem)
-    return {"": training} | ({"held_out_": held_out} if held_out else {})
+class Seen(NamedTuple):
+    """The rows of some runs."""
+
+    parts: dict[str, Values]
+    """`x` and `y`, by the prefix of their columns of scores, which is "" for the training rows."""
+    which: NDArray[np.intp] | None = None
+    """With this, each table is a stack, and this is each run's place in it."""
+
+    @property
+    def entries(self) -> int:
+        return sum(table.size for tables in self.parts.values() for table in tables.values())
+
+    def by(self, runs: int | slice, prefix: str = "") -> Part:
+        tables = self.parts[prefix]
+        if self.which is None:
+            return Part(**tables)
+        return Part(**{name: stack[self.which[runs]] for name, stack in tables.items()})
 
 
-def rows_follow_seed(problem: Problem) -> bool:
+class Supply:
+    """Gives each seed the rows that `train` would have for it."""
+
+    def __init__(self, problem: Problem, seeds: NDArray[np.uint64]) -> None:
+        follows, first = _rows_follow_seed(problem), int(seeds[0])
+        self.varies = follows and len(seeds) > 1
+        self.first = _seen_with(problem, first) if follows else _seen(problem.samples)
+        room = ENTRIES_KEPT // (1 + self.first.entries)
+        self._for_seed = lru_cache(room * (len(seeds) <= room))(partial(_seen_with, problem))
+
+    def for_seeds(self, seeds: NDArray[np.uint64]) -> Seen:
+        if not self.varies:
+            return self.first
+        distinct, which = np.unique(seeds, return_inverse=True)
+        each = [self._for_seed(seed).parts for seed in distinct.tolist()]
+        stacks = {
+            prefix: {name: np.stack([parts[prefix][name] for parts in each]) for name in tables}
+            for prefix, tables in self.first.parts.items()
+        }
+        return Seen(stacks, which)
+
+
+def _seen_with(problem: Problem, seed: int) -> Seen:
+    return _seen(problem.samples_for(seed))
+
+
+def _seen(samples: Samples | None) -> Seen:
+    if not samples:
+        return Seen({"": {}})
+    arrays = {"": samples.arrays()}
+    if samples.held_out:
+        arrays["held_out_"] = samples.arrays(held_out=True)
+    return Seen(
+        {prefix: {"x": x} | ({} if y is None else {"y": y}) for prefix, (x, y) in arrays.items()}
+    )
+
+
+def _rows_follow_seed(problem: Problem) -> bool:
     """A held-out share does, and so do random points, unless `data_seed` fixes them."""
     if not (samples := problem.samples) or "data_seed" in problem.keys:
         return False
     if samples.held_out or samples.given.path or not isinstance(problem.keys.get("data"), str):
         return bool(samples.held_out)
-    own, other = parts(problem)[0], parts(problem.replace(seed=problem.seed ^ 1))[0]
-    tables = (own.x, other.x), (own.y, other.y)
-    return not all(a is None or b is None or np.array_equal(a, b) for a, b in tables)
-
-
-def by_seed(problem: Problem, runs: Columns) -> list[Share]:
-    """Each stretch of runs with one seed, and the rows that `train` would have for that seed."""
-    seeds = runs["seed"]
-    firsts = [0, *(np.flatnonzero(seeds[1:] != seeds[:-1]) + 1)]
-    return [
-        Share(
-            {name: column[first:end] for name, column in runs.items()},
-            parts_of(problem.replace(seed=int(seeds[first]))),
-        )
-        for first, end in zip(firsts, [*firsts[1:], len(seeds)], strict=True)
-    ]
+    own, other = _seen(samples).parts[""], _seen_with(problem, problem.seed ^ 1).parts[""]
+    return not all(np.array_equal(own[name], other[name]) for name in own)

@@ -20,7 +20,7 @@ from chalkgrad.training.engine import Diverged, Engine, starting_values
 from chalkgrad.training.numpy_program import Values
 from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_and_outputs
 from chalkgrad.training.sweeps.plan import Axis, Columns, Plan, drawn_parameters, problem_of, starts
-from chalkgrad.training.sweeps.rows import Parts, Share, by_seed, parts_of, rows_follow_seed
+from chalkgrad.training.sweeps.rows import Seen, Supply
 
 if TYPE_CHECKING:
     from chalkgrad.training.compiler.kernel import Kernel
@@ -29,6 +29,8 @@ LANES = 16
 """The most networks that any processor trains side by side. Blocks are multiples of it."""
 SIDE_BY_SIDE_ENTRIES = 20_000
 """The largest network, by parameters and values, of which a vector's worth stays in the cache."""
+LANE_TABLE_ENTRIES = 250_000
+"""The largest table of which each lane may have a version, or a shuffle, of its own."""
 BLOCK_ENTRIES, BLOCK_SECONDS = 1_000_000, 0.25
 BLOCKS_PER_CORE, BLOCKS_UNDER_WAY = 4, 256
 ENTRIES_UNDER_WAY = 100_000_000
@@ -43,24 +45,25 @@ class Trainer:
     def __init__(
         self,
         problem: Problem,
-        parts: Parts,
+        rows: Part,
         boundary: float | None,
         axes: tuple[Axis, ...],
         steps: int,
         dtype: str,
         side_by_side: bool,
+        own_seeds: bool,
     ) -> None:
-        self.problem, self.parts, self.boundary, self.axes = problem, parts, boundary, axes
+        self.problem, self.rows, self.boundary, self.axes = problem, rows, boundary, axes
         self.steps, self.dtype, self.side_by_side = steps, dtype, side_by_side
-        self.stopped = Event()
+        self.own_seeds, self.stopped = own_seeds, Event()
         self._name, self._lock = uuid.uuid4().hex, Lock()
         self._kernels: dict[int, Kernel] = {}
         self._shared, self._drawn = starting_values(problem, dtype), drawn_parameters(problem)
         self._step_seconds = costs(problem).compiled_step
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rest = self.parts, self.boundary, self.axes, self.steps, self.dtype, self.side_by_side
-        return _rebuilt, (self._name, self._keys(self.parts[""]), *rest)
+        rest = self.boundary, self.axes, self.steps, self.dtype, self.side_by_side, self.own_seeds
+        return _rebuilt, (self._name, self._keys(self.rows), self.rows, *rest)
 
     def _keys(self, rows: Part) -> dict[str, Any]:
         """Those of the problem, with these rows in place of its own."""
@@ -79,21 +82,22 @@ class Trainer:
         unit = LANES if self.side_by_side else 1
         return unit * math.ceil(size / unit)
 
-    def outcomes(self, runs: Columns, parts: Parts) -> Columns:
+    def outcomes(self, runs: Columns, seen: Seen) -> Columns:
         """The scores of these runs. Those of one that diverged are NaN."""
         with np.errstate(all="ignore"):
             try:
-                scores = self._compiled(runs, parts)
+                scores = self._compiled(runs, seen)
             except Uncompilable:
-                each = ({k: v[i] for k, v in runs.items()} for i in range(len(runs["seed"])))
-                scores = stacked([self._with_numpy(run, parts) for run in each])
+                each = range(len(runs["seed"]))
+                scores = stacked([self._with_numpy(runs, seen, k) for k in each])
         diverged = scores.pop("diverged") | ~np.isfinite(scores["loss"])
         scores = {name: np.where(diverged, np.nan, column) for name, column in scores.items()}
         return scores | {"diverged": diverged}
 
-    def _compiled(self, runs: Columns, parts: Parts) -> Columns:
+    def _compiled(self, runs: Columns, seen: Seen) -> Columns:
         values = starts(self.problem, self._shared, self._drawn, self.axes, runs)
-        seeds, kernel, finite = runs["seed"], self._kernel(0), np.ones(len(runs["seed"]), bool)
+        seeds, kernel = runs["seed"], self._kernel(0, seen)
+        tables, finite = seen.parts[""], np.ones(len(seeds), bool)
         workspace, first = [kernel.workspace()], self.problem.steps_done
         together = len(seeds) / kernel.source.style.copies
         chunk = math.ceil(2 * BLOCK_SECONDS / (self._step_seconds * max(1, together)))
@@ -101,20 +105,21 @@ class Trainer:
             if self.stopped.is_set():
                 raise CancelledError
             steps = min(chunk, first + self.steps - done)
-            kept, losses = kernel.run(values, _tables(parts[""]), seeds, done, steps, workspace)
+            kept, losses = kernel.run(values, tables, seeds, done, steps, workspace, seen.which)
             values |= kept
             finite &= np.isfinite(losses)
         for stack in values.values():
             finite &= np.isfinite(stack).all(axis=(-2, -1))
 
         scores: Columns = {"diverged": ~finite}
-        for prefix, part in parts.items():
-            rows = 1 if part.x is None else len(part.x)
+        for prefix, tables in seen.parts.items():
+            rows = tables["x"].shape[-2] if tables else 1
             if numbers_made(self.problem, rows) > JUDGED_AT_ONCE:
-                engines = self._engines(values, len(seeds))
-                scores |= stacked([self._judged(engine, prefix, part) for engine in engines])
+                engines = enumerate(self._engines(values, len(seeds)))
+                scores |= stacked([self._judged(e, prefix, seen.by(k, prefix)) for k, e in engines])
             else:
-                kept, losses = self._kernel(rows).run(values, _tables(part), seeds, 0, 1)
+                judge, part = self._kernel(rows, seen), seen.by(slice(None), prefix)
+                kept, losses = judge.run(values, tables, seeds, 0, 1, which=seen.which)
                 scores |= self._scores(prefix, part, losses, kept.get("y_hat"))
         return scores
 
@@ -126,8 +131,9 @@ class Trainer:
             engine.restore({name: v[k] if v.ndim == 3 else v for name, v in own.items()}, 0)
             yield engine
 
-    def _with_numpy(self, run: dict[str, Any], parts: Parts) -> Columns:
-        problem = problem_of(Problem(self._keys(parts[""])), self.axes, run)
+    def _with_numpy(self, runs: Columns, seen: Seen, k: int) -> Columns:
+        run = {name: column[k] for name, column in runs.items()}
+        problem = problem_of(Problem(self._keys(seen.by(k))), self.axes, run)
         engine = Engine(problem, dtype=self.dtype, path="numpy")
         with suppress(Diverged):
             while (left := problem.steps_done + self.steps - engine.step) > 0:
@@ -135,8 +141,8 @@ class Trainer:
                     raise CancelledError
                 engine.advance(min(left, 1000))
         scores: Columns = {"diverged": np.array([left > 0])}
-        for prefix, part in parts.items():
-            scores |= self._judged(engine, prefix, part)
+        for prefix in seen.parts:
+            scores |= self._judged(engine, prefix, seen.by(k, prefix))
         return scores
 
     def _judged(self, engine: Engine, prefix: str, part: Part) -> Columns:
@@ -149,7 +155,7 @@ class Trainer:
             scores[f"{prefix}accuracy"] = accuracy(y_hat, y, self.boundary)
         return scores
 
-    def _kernel(self, judged: int) -> "Kernel":
+    def _kernel(self, judged: int, seen: Seen) -> "Kernel":
         from chalkgrad.training.compiler.kernel import Kernel
 
         with self._lock:
@@ -160,7 +166,10 @@ class Trainer:
                     self.problem,
                     self.dtype,
                     side_by_side=self.side_by_side and small,
+                    own_tables=seen.which is not None,
+                    own_seeds=self.own_seeds,
                     judged=judged,
+                    x=self.rows.x if seen.which is None and not judged else None,
                 )
             return self._kernels[judged]
 
@@ -177,10 +186,6 @@ def _rebuilt(name: str, keys: dict[str, Any], *rest: Any) -> Trainer:
     return trainer
 
 
-def _tables(part: Part) -> Values:
-    return {name: table for name, table in (("x", part.x), ("y", part.y)) if table is not None}
-
-
 def swept(
     problem: Problem,
     plan: Plan,
@@ -191,17 +196,14 @@ def swept(
 ) -> Columns:
     """The scores of every run, in order. Without an executor, threads use every core."""
     refuse_too_large(problem)
-    parts, schedule, reseeded = parts_of(problem), problem.schedule, rows_follow_seed(problem)
-    # Networks side by side see the same batches, and there must be enough to fill the lanes.
-    own_batches = len(plan.seeds) > 1 and (
-        reseeded or (schedule.shuffle and schedule.per_epoch > 1)
-    )
-    together = len(plan) >= LANES and not own_batches
-    boundary = class_boundary(problem, parts[""].y)
-    trainer = Trainer(problem, parts, boundary, plan.axes, steps, dtype, together)
+    supply, schedule = Supply(problem, plan.seeds), problem.schedule
+    rows, entries, own_seeds = supply.first.by(0), supply.first.entries, len(plan.seeds) > 1
+    own_batches = supply.varies or (own_seeds and schedule.shuffle and schedule.per_epoch > 1)
+    together = len(plan) >= LANES and not (own_batches and entries > LANE_TABLE_ENTRIES)
+    boundary = class_boundary(problem, rows.y)
+    trainer = Trainer(problem, rows, boundary, plan.axes, steps, dtype, together, own_seeds)
 
-    entries = sum(table.size for part in parts.values() for table in _tables(part).values())
-    own_entries = entries * (reseeded and own_batches)
+    own_entries = entries * supply.varies
     under_way = BLOCKS_PER_CORE * cores() if executor is None else BLOCKS_UNDER_WAY
     size = trainer.block_size(len(plan), under_way, own_entries)
     under_way = min(under_way, max(2, ENTRIES_UNDER_WAY // (1 + entries + size * own_entries)))
@@ -221,15 +223,10 @@ def swept(
         stack.callback(lambda: [future.cancel() for future in pending])
         for first in range(0, len(plan), size):
             runs = plan.columns(range(first, min(first + size, len(plan))))
-            shares = by_seed(problem, runs) if reseeded else [Share(runs, parts)]
-            pending.append(executor.submit(_outcomes, trainer, shares))
+            pending.append(executor.submit(trainer.outcomes, runs, supply.for_seeds(runs["seed"])))
             collect(under_way - 1)
         collect(0)
     return stacked(blocks)
-
-
-def _outcomes(trainer: Trainer, shares: list[Share]) -> Columns:
-    return stacked([trainer.outcomes(*share) for share in shares])
 
 
 def stacked(tables: list[Columns]) -> Columns:
