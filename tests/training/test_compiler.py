@@ -79,6 +79,7 @@ def computed(function, points, dtype):
 FUNCTIONS = {
     "exp": mpmath.exp,
     "tanh": mpmath.tanh,
+    "sigmoid": mpmath.sigmoid,
     "log": mpmath.log,
     "softplus": lambda z: mpmath.log1p(mpmath.exp(z)),
     "sin": mpmath.sin,
@@ -100,11 +101,11 @@ def test_functions_are_right_to_a_few_units_in_the_last_place(name, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("name", ["exp", "tanh", "log", "sin", "cos"])
+@pytest.mark.parametrize("name", ["exp", "tanh", "sigmoid", "log", "sin", "cos"])
 def test_infinity_and_nan_are_handed_on(name, dtype):
     points = np.array([0, -1, 800, -800, 1e30, -1e30, math.inf, -math.inf, math.nan], dtype)
     with np.errstate(all="ignore"):
-        expected = getattr(np, name)(points)
+        expected = 1 / (1 + np.exp(-points)) if name == "sigmoid" else getattr(np, name)(points)
     np.testing.assert_allclose(computed(name, points, dtype), expected, rtol=1e-6)
 
 

@@ -1,7 +1,7 @@
 """The entrywise primitives, as instructions.
 
-The C library takes one number at a time, so exp, tanh and log are written out here. They are
-right to a few units in the last place, and hand on infinity and NaN.
+The C library takes one number at a time, so exp, tanh, the sigmoid and log are written out here.
+They are right to a few units in the last place, and hand on infinity and NaN.
 """
 
 import math
@@ -44,43 +44,62 @@ def _at_most(x: Value, high: float) -> Value:
     return (x > high).choose(x.like(high), x)
 
 
-def _halved_power(x: Value, unit: float) -> tuple[Value, Value]:
-    """The whole number n that is nearest to x / unit, and 2ⁿ⁻¹."""
+def _at_least(x: Value, low: float) -> Value:
+    return (x < low).choose(x.like(low), x)
+
+
+def _power(x: Value, unit: float, less: int = 1) -> tuple[Value, Value]:
+    """The whole number n that is nearest to x / unit, and 2 to the power n − `less`."""
     form = FORMATS[x.type.scalar]
     # Adding this rounds to a whole number, and leaves the exponent of the power in the low bits.
-    rounder = 1.5 * 2.0**form.fraction + form.bias - 1
+    rounder = 1.5 * 2.0**form.fraction + form.bias - less
     rounded = x.times_plus(1 / unit, rounder)
     power = (rounded.cast("bitcast", form.bits) << form.fraction).cast("bitcast", x.type.scalar)
     return rounded - rounder, power
 
 
+def _remainder(x: Value, n: Value) -> Value:
+    """x − n ln 2."""
+    high, low = LN2_PARTS[x.type.scalar]
+    return n.times_plus(-low, n.times_plus(-high, x))
+
+
+def _lambert(u: Value) -> tuple[Value, Value]:
+    """For |u| ≤ ln 2 / 4, tanh u is p/q, a convergent of Lambert's continued fraction."""
+    s = u * u
+    if u.type.scalar == "float":
+        return u * s.times_plus(10, 105), (s + 45).times_plus(s, 105)
+    p = u * s.times_plus(21, 1260).times_plus(s, 10395)
+    return p, (s + 210).times_plus(s, 4725).times_plus(s, 10395)
+
+
 def exp(x: Value) -> Value:
     """With x = n ln 2 + r, this is 2ⁿ times a short series in r."""
-    form, (high, low) = FORMATS[x.type.scalar], LN2_PARTS[x.type.scalar]
-    least = x.like((1 - form.bias) * LN2)
-    x = _at_most((x < least).choose(least, x), (form.bias + 1.25) * LN2)
-    n, power = _halved_power(x, LN2)
-    r = n.times_plus(-low, n.times_plus(-high, x))
+    form = FORMATS[x.type.scalar]
+    x = _at_most(_at_least(x, (1 - form.bias) * LN2), (form.bias + 1.25) * LN2)
+    n, power = _power(x, LN2)
+    r = _remainder(x, n)
     series = _polynomial(r, [2 / math.factorial(k) for k in range(1, form.exp_terms + 1)])
     return r.times_plus(series, 2) * power
 
 
 def tanh(x: Value) -> Value:
-    """With |x| = n ln 2 / 2 + u, tanh u is p/q, a convergent of Lambert's continued fraction.
-
-    By the addition formula, tanh |x| = (c + p)/(c + q), where c = (2ⁿ − 1)(p + q)/2.
-    """
+    """With |x| = n ln 2 / 2 + u, tanh |x| = (c + p)/(c + q), where c = (2ⁿ − 1)(p + q)/2."""
     size = _at_most(x.intrinsic("fabs"), 20)
-    n, power = _halved_power(size, LN2 / 2)
-    u = n.times_plus(-LN2 / 2, size)
-    s = u * u
-    if x.type.scalar == "double":
-        p = u * s.times_plus(21, 1260).times_plus(s, 10395)
-        q = (s + 210).times_plus(s, 4725).times_plus(s, 10395)
-    else:
-        p, q = u * s.times_plus(10, 105), (s + 45).times_plus(s, 105)
+    n, power = _power(size, LN2 / 2)
+    p, q = _lambert(n.times_plus(-LN2 / 2, size))
     factor = power - 0.5
     return (factor.times_plus(p + q, p) / factor.times_plus(p + q, q)).intrinsic("copysign", x)
+
+
+def falling_sigmoid(x: Value) -> Value:
+    """1/(1 + eˣ). With x = n ln 2 + 2u, eˣ = 2ⁿ(q + p)/(q − p), so one division does for both."""
+    room = 16  # powers of two taken off both sides, so that only a result too small overflows
+    x = _at_most(_at_least(x, -40), (FORMATS[x.type.scalar].bias + room) * LN2)
+    n, power = _power(x, LN2, room)
+    p, q = _lambert(_remainder(x, n) * 0.5)
+    top = (q - p) * 2.0**-room
+    return top / power.times_plus(q + p, top)
 
 
 def log(x: Value) -> Value:
@@ -134,6 +153,7 @@ ENTRYWISE: dict[str, Callable[..., Value]] = {
     "sign": lambda x: (x > 0).choose(x.like(1), (x < 0).choose(x.like(-1), x)),
     "exp": exp,
     "tanh": tanh,
+    "falling-sigmoid": falling_sigmoid,
     "log": log,
     "log1p": log1p,
     "normal-pdf": lambda x: exp(x * x * -0.5) * (1 / math.sqrt(math.tau)),

@@ -133,6 +133,10 @@ class Graph:
         if op == "pow" and b.op == "number" and b.detail in range(1, LARGEST_POWER + 1):
             assert isinstance(b.detail, float)
             return reduce(lambda product, _: make("mul", product, a), range(int(b.detail) - 1), a)
+        if op == "div" and a.equals(1) and b.op == "add":
+            one, power = b.args
+            if one.equals(1) and power.op == "exp":
+                return make("falling-sigmoid", *power.args)
         if op == "div" and b.uniform and not a.uniform and b.op != "number":
             return make("mul", a, make("div", self._number(1.0), b))
         if op == "sub" and b.op == "mul" and not b.uniform:
