@@ -33,7 +33,7 @@ def jax_trainer(job, epochs):
     import jax.numpy as jnp
 
     jax.config.update("jax_enable_x64", True)
-    activation = {"relu": jax.nn.relu, "tanh": jnp.tanh}[job.activation]
+    activation = {"relu": jax.nn.relu, "tanh": jnp.tanh, "sigmoid": jax.nn.sigmoid}[job.activation]
     x, y = jnp.asarray(job.x), jnp.asarray(job.y)
 
     def loss(weights, h, target):

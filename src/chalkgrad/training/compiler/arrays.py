@@ -8,7 +8,7 @@ import numpy as np
 from chalkgrad.training.compiler.functions import ENTRYWISE
 from chalkgrad.training.compiler.fusion import SMALL_TILE, fused, is_costly
 from chalkgrad.training.compiler.graph import CONTRACTIONS, MOVES, Graph, Node, operations
-from chalkgrad.training.compiler.ir import DOUBLE, Value, Variable, joined
+from chalkgrad.training.compiler.ir import DOUBLE, Code, Value, Variable, joined
 from chalkgrad.training.compiler.layout import Layout, lane_axis
 from chalkgrad.training.compiler.memory import FIRST, Buffer, Index, Memory, Point, point
 from chalkgrad.training.compiler.team import Team
@@ -17,8 +17,23 @@ UNROLLED_TERMS = 100
 """A sum whose tile has at most this many terms in all is written out."""
 
 
+def uniform_values(
+    graph: Graph, code: Code, numbers: Mapping[str | None, Value]
+) -> dict[Node, Value]:
+    """Those of the nodes that depend only on `numbers`: the settings and the step count."""
+    values: dict[Node, Value] = {}
+    for node in (node for node in graph.nodes if node.uniform):
+        if isinstance(node.detail, float):
+            values[node] = code.constant(DOUBLE, node.detail)
+        elif node.args:
+            values[node] = ENTRYWISE[node.op](*(values[arg] for arg in node.args))
+        else:
+            values[node] = numbers[node.detail if isinstance(node.detail, str) else None]
+    return values
+
+
 class Update:
-    """Prints a graph. `given` are its matrices, and `numbers` its settings and step count."""
+    """Prints a graph. `given` are its matrices."""
 
     def __init__(
         self,
@@ -26,22 +41,19 @@ class Update:
         memory: Memory,
         team: Team,
         given: Mapping[str, Buffer],
-        numbers: Mapping[str | None, Value],
+        uniform: Mapping[Node, Value],
     ) -> None:
         self.graph, self.memory, self.style = graph, memory, memory.style
-        self._team, self._given, self._numbers = team, given, numbers
+        self._team, self._given, self._uniform = team, given, uniform
         self._fused = fused(graph, self.style.lanes)
         self._places = {node: k for k, node in enumerate(graph.nodes)}
-        self._uniform: dict[Node, Value] = {}
         self._buffers: dict[Node, list[Buffer]] = {}
         """Each stored node, and then its copy that runs the other way, if one is needed."""
 
     def emit(self) -> Value | None:
         """Returns the loss."""
         for node in self.graph.nodes:
-            if node.uniform:
-                self._uniform[node] = self._number(node)
-            elif node not in self._fused:
+            if not node.uniform and node not in self._fused:
                 self._buffer(node)
         loss = self.graph.loss and self.memory.address(self._buffer(self.graph.loss), (FIRST,) * 2)
         results = [
@@ -53,13 +65,6 @@ class Update:
         for group, named in zip(results, self.graph.groups, strict=True):
             self._fill(group, None, shared=bool(self._team.matrices & named.keys()))
         return loss.load(self.style.entry) if loss else None
-
-    def _number(self, node: Node) -> Value:
-        if isinstance(node.detail, float):
-            return self.memory.code.constant(DOUBLE, node.detail)
-        if not node.args:
-            return self._numbers[node.detail if isinstance(node.detail, str) else None]
-        return ENTRYWISE[node.op](*(self._uniform[arg] for arg in node.args))
 
     def _buffer(self, node: Node, axis: int | None = None) -> Buffer:
         """A node in memory, with vectors along `axis` if that matters."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from chalkgrad.randomness import Purpose, draw_below, stream_key
-from chalkgrad.training.compiler.arrays import Update
+from chalkgrad.training.compiler.arrays import Update, uniform_values
 from chalkgrad.training.compiler.graph import Graph
 from chalkgrad.training.compiler.ir import DOUBLE, POINTER, WHOLE, Code, Type, Value, Variable
 from chalkgrad.training.compiler.layout import Layout, Style
@@ -216,10 +216,11 @@ class _Printer:
 
     def _updates(self, graph: Graph, first: Value, start: Value, held: Matrices) -> None:
         """One for each group, on the rows from place `start` of the order, unless they are held."""
+        uniform = uniform_values(graph, self.code, self.numbers)
         with self._in_turn(first) as group:
             rows = {} if held.keys() & self.tables else self._rows(graph, first, group, start)
             matrices = self._kept(group) | held | rows
-            if loss := Update(graph, self.memory, self.team, matrices, self.numbers).emit():
+            if loss := Update(graph, self.memory, self.team, matrices, uniform).emit():
                 loss = loss.rounded_to("double")
                 total = self.arguments["losses"].at(loss.type, group)
                 total.store(total.load(loss.type) + loss)
