@@ -2,7 +2,9 @@
 
 import io
 import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
 
@@ -28,6 +30,7 @@ COVER, TITLE, RESULT, OVERVIEW, END = 3.0, 0.8, 1.0, 2.5, 4.0
 FLOW = 1.0
 """Seconds in which a dot travels along its edge."""
 FADE_FRAMES = 4
+FRAMES_AHEAD = 12
 POINTS_PER_INCH = 72
 
 
@@ -58,8 +61,17 @@ def _save(
     with (
         files.replacing(path, shown.problem.files) as scratch,
         progress_bar("Rendering", len(film.slides), progress) as advance,
+        ThreadPoolExecutor(1) as drawer,
     ):
-        write(film.frames(advance), scratch)
+        write(_ahead(film.frames(advance), drawer), scratch)
+
+
+def _ahead(frames: Iterator[Frame], drawer: Executor) -> Iterator[Frame]:
+    """The next frames are drawn while this one is encoded."""
+    pending = deque(drawer.submit(next, frames, None) for _ in range(FRAMES_AHEAD))
+    while frame := pending.popleft().result():
+        pending.append(drawer.submit(next, frames, None))
+        yield frame
 
 
 class Film:

@@ -45,7 +45,8 @@ def prelude() -> str:
 
 def quoted(text: str) -> str:
     """A string literal. It is the only way in which a user's text enters Typst source."""
-    return '"' + re.sub(r'["\\\x00-\x1f]', lambda c: f"\\u{{{ord(c[0]):x}}}", text) + '"'
+    text = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + re.sub(r"[\x00-\x1f]", lambda c: f"\\u{{{ord(c[0]):x}}}", text) + '"'
 
 
 def typst(node: Node) -> str:
