@@ -90,6 +90,7 @@ def draw(
     digits: int | None = None,
     fractions: bool = False,
     steps: int | None = None,
+    **overrides: Any,
 ) -> Drawing:
     """Draw a problem: by default its network, or the graph of its equations, after the update.
 
@@ -105,8 +106,9 @@ def draw(
         digits: Decimal places, or significant digits for a value below 1.
         fractions: Write exact values as fractions.
         steps: How long to train, for a figure of training.
+        overrides: Keys of the problem, such as `learning_rate=0.5`.
     """
-    given = load(problem)
+    given = load(problem, **overrides)
     name = (
         fields.choice(figure, "figure", FIGURES)
         if figure

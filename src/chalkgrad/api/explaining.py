@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 from chalkgrad import files
 from chalkgrad.api.problems import Source, load
@@ -183,6 +184,7 @@ def explain(
     round_as_you_go: bool = False,
     every_step: bool = False,
     from_step: int | None = None,
+    **overrides: Any,
 ) -> Lesson:
     """Work out `steps` updates of a problem.
 
@@ -195,8 +197,10 @@ def explain(
         round_as_you_go: Round each result before it is used, as with a calculator.
         every_step: Write out every update of a long run, not only the first two and the last.
         from_step: Train up to this step, and work out from there.
+        overrides: Keys of the problem, such as `learning_rate=0.5`.
     """
-    given = load(problem) if from_step is None else _trained_up_to(load(problem), from_step)
+    given = load(problem, **overrides)
+    given = given if from_step is None else _trained_up_to(given, from_step)
     options = Options(style, focus, notation, digits, fractions, round_as_you_go, every_step)
     return Lesson(Presentation.of(given, steps, options))
 
