@@ -53,6 +53,7 @@ def test_the_first_example_has_every_part_in_order():
     [
         ({"learning_rate": 2}, "The loss rose"),
         ({"loss": "absolute", "y": -0.25}, "exactly at a kink"),
+        ({"y": "-0.2500000001"}, "ŷ and y agree in the digits that are shown"),
         ({"optimizer.maximize": True}, "as maximize asks"),
         ({"layers.2.activation": "softmax"}, "softmax of one neuron"),
         ({"layers.1.bias": [0, -2]}, "ReLU is dead at z₂⁽¹⁾"),
@@ -64,7 +65,7 @@ def test_the_first_example_has_every_part_in_order():
     ],
 )
 def test_the_result_says_what_went_wrong(keys, said):
-    assert said in flat(cg.explain(cg.load("first-example", **keys)).text())
+    assert said in flat(cg.explain("first-example", **keys).text())
     assert said not in flat(cg.explain().text())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from chalkgrad.calculus.activations import ACTIVATIONS
 from chalkgrad.calculus.derivation import Step
@@ -12,6 +13,7 @@ from chalkgrad.calculus.roles import terms
 from chalkgrad.documents.model import Prose, prose
 from chalkgrad.problem.problem import Problem
 from chalkgrad.typeset.chains import Writer
+from chalkgrad.typeset.numerals import MOST_SHOWN
 from chalkgrad.typeset.tree import Node, Sign
 
 SATURATED = 0.01
@@ -112,6 +114,13 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             "too small to compute.",
             about=Sign("≈"),
         )
+    elif not writer.rounding and (near := _nearly_equal(step, writer)):
+        yield prose(
+            "{a} and {b} agree in the digits that are shown; their difference lies in the "
+            "digits after those.",
+            a=writer.in_symbols(near[0]),
+            b=writer.in_symbols(near[1]),
+        )
     for term in terms(step.expression) if step.phase == "forward" else ():
         if (
             isinstance(term, Quantity)
@@ -141,6 +150,20 @@ def on_step(step: Step, writer: Writer) -> Iterator[Prose]:
             )
         elif is_op(x, "max", "min", "largest") and _ties(x, writer):
             yield ("There is a tie here: the tied values share the gradient equally.",)
+
+
+def _nearly_equal(step: Step, writer: Writer) -> tuple[Expr, ...]:
+    """Two values that look alike, and whose difference is not 0, as in 1.0000 − 1 ≈ −3×10⁻⁷."""
+    outer = list(walk(step.expression))
+    losses = (x.body for x in outer if isinstance(x, Call) and x.kind == "loss")
+    for x in (*outer, *(part for body in losses for part in walk(body))):
+        if is_op(x, "sub") and not any(operand.operands for operand in x.operands):
+            with working():
+                a, b = (value_of(v, writer.values).spread(x.shape).entries for v in x.operands)
+            pairs = islice(zip(a, b, strict=True), MOST_SHOWN**2)
+            if any(writer.numerals.hides_difference(*pair) for pair in pairs):
+                return x.operands
+    return ()
 
 
 def _at_a_kink(x: Expr, by: Quantity, writer: Writer) -> bool:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from chalkgrad.calculus.digits import DEFAULT_DIGITS, scientific, written
 from chalkgrad.calculus.numbers import Number
-from chalkgrad.typeset.tree import Frac, Matrix, Node, Num, Row, Script, Sign
+from chalkgrad.typeset.tree import Frac, Matrix, Node, Num, Row, Script, Sign, is_exact
 
 MOST_SHOWN = 8
 """A matrix with more rows or columns than this is elided with dots."""
@@ -32,6 +32,10 @@ class Numerals:
         if not power:
             return digits
         return Row((digits, Sign("×"), Script(Num("10"), sup=Num(str(power).replace("-", "−")))))
+
+    def hides_difference(self, a: Number, b: Number) -> bool:
+        rounded = (written(x, self.digits, self.longest)[0] for x in (a, b))
+        return a != b and len(set(rounded)) == 1 and not (is_exact(self(a)) and is_exact(self(b)))
 
 
 def fraction(x: Fraction) -> Node:
