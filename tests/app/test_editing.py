@@ -85,6 +85,12 @@ def test_a_frozen_layer_stays_frozen_when_its_number_changes():
     assert opened(edited(deeper, "remove_layer", layer=1)).frozen == {"W2"}
 
 
+def test_a_lone_layer_table_takes_another_activation():
+    text = "x = 1\ny = 1\n[layers]\nsize = 1"
+    changed = edited(text, "setting", key="layers.1.activation", value="tanh")
+    assert opened(changed).network.layers[0].activation.name == "tanh"
+
+
 def test_targets_follow_the_outputs_and_the_samples():
     text = edited(edited(FIRST, "neurons", layer=2, value=2), "sample_count", value=3)
     assert opened(text).samples.y.rows() == [(1, 0)] * 3
@@ -168,9 +174,3 @@ def test_a_problem_with_a_table_on_disk_travels_with_its_rows(tmp_path):
     (tmp_path / "p.toml").write_text('data = "t.csv"\n[[layers]]\nsize = 1')
     problem = cg.load(tmp_path / "p.toml")
     assert opened(portable(problem)).samples.x == problem.samples.x
-
-
-def test_a_file_travels_with_its_comments(tmp_path):
-    (tmp_path / "p.toml").write_text(f"# week 3\n{FIRST}")
-    assert portable(cg.load(tmp_path / "p.toml")).startswith("# week 3")
-    assert opened(portable(cg.load(tmp_path / "p.toml", learning_rate=2))).learning_rate == 2

@@ -1,6 +1,8 @@
 """The app in Chromium, through the server and as a static site."""
 
 import re
+import zlib
+from base64 import urlsafe_b64encode
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,6 +20,7 @@ from app_pages import (
     shows_loss,
     works_it_out,
 )
+from app_requests import FIRST, typed
 from commands import needs
 from playwright.sync_api import expect
 
@@ -52,6 +55,10 @@ def site_url(tmp_path):
         host.shutdown()
 
 
+def link(url, text, view):
+    return f"{url}#view={view}&problem={urlsafe_b64encode(zlib.compress(text.encode())).decode()}"
+
+
 def test_work_it_out(visit, url):
     works_it_out(settled(visit(url)))
 
@@ -66,6 +73,11 @@ def test_the_static_site_has_three_views_and_makes_no_outside_request(visit, sit
     checks_work(tab)
     press(tab, "Work it out")
     works_it_out(tab)
+    tab.goto(link(site_url, f"# mine\n{FIRST}", "work"))
+    expect(tab.locator("#presets")).to_have_value("-1")
+    box(tab, "W2[1]").fill("1.5")
+    shows_loss(tab, "0.66125")
+    assert downloaded(tab, "Save") == "# mine\n" + FIRST.replace("0.5", "1.5")
     press(tab, "Download…")
     expect(tab.get_by_role("button", name="lesson as PDF")).to_be_disabled()
     assert "<svg" in downloaded(tab, "contours as SVG")
@@ -140,6 +152,59 @@ def test_train(visit, url):
     expect(box(tab, "Neurons in layer 1")).to_have_value("5")
 
 
+def test_a_keystroke_on_the_way_to_a_value_loses_no_number_and_no_comment(visit, url):
+    text = FIRST.replace("learning_rate = 0.1", "# small\nlearning_rate = 0.1  # for now")
+    tab = settled(visit(link(url, text, "work")))
+    for name, keystrokes in (("Neurons", ("1", "3", "2")), ("Learning rate", ("", "0.2"))):
+        for value in keystrokes:
+            box(tab, name).first.fill(value)
+            settled(tab)
+    assert downloaded(tab, "Save") == text.replace("0.1  #", "0.2  #")
+
+
+def test_the_keyboard_reaches_the_neurons_and_edges_of_a_large_network(visit, url):
+    layers = "".join(f"[[layers]]\nsize = {n}\nactivation = 'tanh'\n" for n in (20, 8, 1))
+    text = f"data = 'circle'\nlearning_rate = 0.1  # mine\nbatch_size = 1\n{layers}"
+    tab = settled(visit(link(url, text, "train")))
+    focused = tab.locator(":focus")
+
+    def go(keys, name):
+        for key in keys.split():
+            tab.keyboard.press(key)
+        expect(focused).to_have_accessible_name(name)
+        expect(focused).to_be_in_viewport()
+
+    tab.get_by_role("button", name="Neurons in layer 2: one more").focus()
+    go("Tab", "x₁")
+    go("ArrowLeft ArrowDown ArrowDown", "x₂")
+    go("ArrowRight End", "x₂ → neuron 16 of layer 1")
+    go("ArrowRight", "neuron 16 of layer 1")
+    expect(tab.locator("#map-title")).to_have_text("Inside: neuron 16 of layer 1")
+    expect(focused).to_have_css("outline-style", "solid")
+    go("ArrowRight Home ArrowDown ArrowRight", "neuron 2 of layer 2")
+    go("ArrowLeft Home ArrowDown ArrowDown", "neuron 3 of layer 1 → neuron 2 of layer 2")
+    weight = f"{typed(text, 'W2')[1][2]:g}".replace("-", "−")
+    expect(focused).to_have_accessible_description(re.compile(f"weight {weight}, gradient"))
+    tab.keyboard.press("Enter")
+    tab.keyboard.type("1.25")
+    go("Enter", "neuron 3 of layer 1 → neuron 2 of layer 2")
+    expect(focused).to_have_accessible_description(re.compile("weight 1.25,"))
+    go("Tab", "Solid colours")
+    go("Shift+Tab", "neuron 3 of layer 1 → neuron 2 of layer 2")
+
+
+def test_escape_gives_a_weight_back_all_its_digits(visit, url):
+    text = "x = 1\ny = 1\nlearning_rate = 0.1  # mine\n[[layers]]\nweights = [[0.123456789]]\n"
+    tab = settled(visit(link(url, text, "train")))
+    tab.get_by_role("button", name="x₁", exact=True).press("ArrowRight")
+    for key, weight in (("Enter", "0.1235"), ("2", "2"), ("Escape", "0.1235")):
+        tab.keyboard.press(key)
+        expect(tab.locator("#pointed")).to_contain_text(f"weight {weight},")
+    press(tab, "Work out this step")
+    expect(tab.locator("#apply")).to_be_visible()
+    assert downloaded(tab, "Save") == text
+
+
 def test_closing_a_tab_ends_its_run_and_no_other(visit, url, monkeypatch, tmp_path):
     monkeypatch.setattr(trainer, "_runs", runs := {})
     one, other = (settled(visit(f"{url}#view=train")) for _ in range(2))
@@ -161,6 +226,9 @@ def test_no_view_is_wider_than_a_phone(visit, url):
     tab = settled(visit(url, viewport={"width": 360, "height": 740}))
     for view in ("Work it out", "Check my work", "Practise", "Train"):
         press(tab, view)
+        if view == "Train":
+            tab.select_option("#presets", label="Two spirals")
+            expect(box(tab, "Neurons in layer 3")).to_be_attached()
         for summary in tab.locator(".panel > summary:visible").all():
             summary.click()
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360, view

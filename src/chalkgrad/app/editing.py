@@ -17,7 +17,9 @@ def setting(problem: Problem, key: str, value: str) -> Keys:
     """As `--set key=value`. With no value, the key goes back to its default."""
     prose = key in ("title", "forward")
     typed = {key: value or None} if prose else reading.assignments([f"{key}={value}"])
-    keys = reading.overridden(problem.keys, typed)
+    # A lone [layers] table is no list, and so has no number.
+    layers = {"layers": shaping.tables_of(problem)} if key.startswith("layers.") else {}
+    keys = reading.overridden(problem.keys | layers, typed)
     # What one optimiser remembers means nothing to another.
     return keys | {"state": None} if key == "optimizer" else keys
 

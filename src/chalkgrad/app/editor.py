@@ -152,10 +152,8 @@ def _cell(name: str, i: int, j: int, value: Any) -> Control:
 
 def editable(problem: Problem, drawn: Iterable[tuple[str, int, int]]) -> dict[str, Control]:
     """A box for each of the diagram's numbers that is given, by the lesson's key for it."""
-    symbols, quantities = (
-        Symbols(View(problem, notation_of(problem))),
-        problem.derivation().quantities,
-    )
+    symbols = Symbols(View(problem, notation_of(problem)))
+    quantities = problem.derivation().quantities
     samples, batch = problem.samples, problem.schedule.rows(problem.steps_done + 1)
     raw = samples and not samples.scales and "features" not in problem.keys
     rows, found = shaping.typed_samples(problem) if raw else {}, {}

@@ -12,7 +12,8 @@ from importlib import import_module
 from typing import Any
 
 from chalkgrad.app.editing import EDITS
-from chalkgrad.app.texts import opened, text_of
+from chalkgrad.app.shaping import remove_layer
+from chalkgrad.app.texts import opened, rewritten
 from chalkgrad.errors import InputError
 from chalkgrad.problem import fields
 
@@ -62,7 +63,8 @@ def _reply(asked: dict[str, Any]) -> dict[str, Any]:
         raise InputError("a problem must be sent as the text of its file.")
     if edit := dict(fields.table(asked.pop("edit", None) or {}, "the edit")):
         change = EDITS[fields.choice(edit.pop("op", None), "the edit", EDITS)]
-        text = text_of(_call(change, opened(text), **edit))
+        keys = _call(change, opened(text), **edit)
+        text = rewritten(text, keys, edit["layer"] if change is remove_layer else None)
     return {"problem": text, **_call(action, opened(text), **asked)}
 
 

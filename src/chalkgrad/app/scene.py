@@ -1,6 +1,5 @@
 """What the Train view draws of a network: once its outline, and for each frame its state."""
 
-import math
 from base64 import b64encode
 from typing import Any
 
@@ -22,11 +21,10 @@ POINTS = 600
 """The most rows that are marked, of each part."""
 
 
-def short(values: Any) -> Any:
-    """Numbers for JSON, in four digits. One that is not finite is None."""
-    if isinstance(values, list):
-        return [short(each) for each in values]
-    return float(f"{values:.4g}") if values is not None and math.isfinite(values) else None
+def finite(values: Any) -> Any:
+    """A number or an array, for JSON. What is not finite is None."""
+    numbers = np.asarray(values, float)
+    return np.where(np.isfinite(numbers), numbers.astype(object), np.array(None)).tolist()
 
 
 def _pixels(shares: Matrix) -> str:
@@ -50,11 +48,11 @@ class Scene:
         self.boundary = scores.class_boundary(problem, training.y)
         self.plane = views.plane_of(self.samples, GRID)
         self.flat = len(self.plane.ticks) == 1
-        known = training.y is not None and "upstream" not in problem.keys
-        targets = self._decoded(training.y) if known and training.y is not None else np.zeros(1)
+        self.known = "upstream" not in problem.keys
+        """Whether `y`, if there is one, holds targets."""
+        targets = np.zeros(1) if training.y is None or not self.known else self._decoded(training.y)
         low, high = float(targets.min()), float(targets.max())
         self.range = (low, high) if low < high else (-2 * abs(low) - 1, 2 * abs(low) + 1)
-        self.known = known
 
     def _decoded(self, outputs: Matrix) -> Matrix:
         """The first output, in its target's units."""
@@ -146,5 +144,5 @@ def _edges(layer: Layer, values: Values) -> dict[str, Any]:
     first = layer.weight_at(0, 0)[1][0]
     weights = values[layer.W.name][first : first + min(layer.inputs, NEURONS), :NEURONS]
     place = layer.bias_at(0)
-    biases = values[place[0].name][place[1][0], :NEURONS].tolist() if place else []
-    return {"edges": short(weights.tolist()), "biases": short(biases)}
+    biases = values[place[0].name][place[1][0], :NEURONS] if place else np.empty(0)
+    return {"edges": finite(weights), "biases": finite(biases)}

@@ -83,10 +83,8 @@ def free_ends(problem: Problem) -> tuple[bool, bool]:
 
 def sample_count(problem: Problem, value: Any) -> Keys:
     """More samples or fewer. A new one has whole inputs, and the targets of an earlier one."""
-    count, samples = (
-        fields.whole(value, "the number of samples", 1, limits.COUNT),
-        typed_samples(problem),
-    )
+    count = fields.whole(value, "the number of samples", 1, limits.COUNT)
+    samples = typed_samples(problem)
     if not samples or (problem.samples and problem.samples.given.labels):
         raise InputError("these samples are not plain numbers. Edit the problem's text.")
     for key, rows in samples.items():

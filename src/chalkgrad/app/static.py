@@ -19,8 +19,8 @@ RUNTIME = (
     *("python_stdlib.zip", "pyodide-lock.json", "package.json"),
 )
 """The files of the npm package that a browser needs. The last names its licence and its source."""
-LIBRARIES = ("lark", "mpmath")
-"""What the pure-Python core imports."""
+LIBRARIES = ("lark", "mpmath", "tomlkit")
+"""What the pure-Python core and the first three views import."""
 PACKAGE = Path(__file__).parents[1]
 LEFT_OUT = {"__pycache__", "tests", "cli"}
 

@@ -9,7 +9,8 @@ from chalkgrad.documents.presentation import Options, Presentation
 from chalkgrad.errors import InputError
 from chalkgrad.files import read_text
 from chalkgrad.limits import FILE_BYTES
-from chalkgrad.problem import reading, writing
+from chalkgrad.problem import fields, reading, writing
+from chalkgrad.problem.keys import ALIASES, KEYS
 from chalkgrad.problem.problem import Problem
 
 Keys = dict[str, Any]
@@ -44,14 +45,24 @@ def text_of(keys: Mapping[str, Any]) -> str:
     return writing.keys_to_toml({key: value for key, value in keys.items() if value is not None})
 
 
+def rewritten(text: str, keys: Mapping[str, Any], removed_layer: int | None = None) -> str:
+    """The text of `keys`, with the comments of the `text` that they were made from."""
+    if "#" not in text:
+        return text_of(keys)
+    from chalkgrad.app import comments
+
+    return comments.kept(text.removeprefix("\ufeff"), text_of(keys), removed_layer)
+
+
 def portable(problem: Problem) -> str:
     """The text of a problem from this machine, with the rows of its table in place of a path."""
     keys, given = writing.file_keys(problem), problem.samples and problem.samples.given
+    text = read_text(problem.path, FILE_BYTES) if problem.path else ""
     if given and given.path and given.frame:
-        text = text_of(keys | {"data": given.frame.as_columns(), "sheet": None, "decimal": None})
-    else:  # the file itself has its comments, but `problem` may have been changed since
-        text = read_text(problem.path, FILE_BYTES) if problem.path else ""
-        text = text if reading.parse(text, problem.origin) == problem.keys else text_of(keys)
+        rows = {"data": given.frame.as_columns(), "sheet": None, "decimal": None}
+        text = rewritten(text, keys | rows)
+    elif fields.keyed(reading.parse(text, problem.origin), "", KEYS, ALIASES) != problem.keys:
+        text = rewritten(text, keys)  # it was changed after it was read
     try:
         opened(text)
     except InputError as error:

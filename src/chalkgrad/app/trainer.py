@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.app import limits, shaping
-from chalkgrad.app.scene import Scene, short
-from chalkgrad.app.texts import text_of
+from chalkgrad.app.scene import Scene, finite
+from chalkgrad.app.texts import rewritten, text_of
 from chalkgrad.errors import InputError
 from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
@@ -119,9 +119,9 @@ class Trainer:
             "at": self.at,
             "compiled": self.engine.path == "compiled",
             "steps": [m.step for m in self.moments],
-            "losses": [short([score.loss for score in part if score]) for part in parts],
+            "losses": [finite([score.loss for score in part if score]) for part in parts],
             "scores": [
-                {"loss": short(s.loss), "accuracy": s.accuracy, "error": short(s.error)}
+                {"loss": finite(s.loss), "accuracy": s.accuracy, "error": finite(s.error)}
                 for s in (now.training, now.held_out)
                 if s
             ],
@@ -131,7 +131,7 @@ class Trainer:
 
     def _listed(self, now: Moment) -> list[tuple[str, Any]]:
         return [
-            (q.name, short(now.values[q.name].ravel()[:SMALL].tolist()))
+            (q.name, finite(now.values[q.name].ravel()[:SMALL]))
             for q in self.engine.problem.parameters
         ]
 
@@ -208,9 +208,12 @@ def frame(
         return trainer.frame(diagnosed) | {"run": run, "trouble": trouble and trouble + remedy}
 
 
-def snapshot(run: str) -> dict[str, Any]:
-    """The problem whose next update is the one that the run would make now."""
-    return {"problem": text_of(trained_problem(_found(run).engine).keys)}
+def snapshot(run: str, text: str = "") -> dict[str, Any]:
+    """The problem whose next update is the one that the run would make now.
+
+    It has the comments of `text`, which the run started from.
+    """
+    return {"problem": rewritten(text, trained_problem(_found(run).engine).keys)}
 
 
 def close(run: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ A sound problem that a view cannot use gets its form all the same, and a `failur
 """
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from chalkgrad.app import editor, train_form
@@ -11,6 +12,7 @@ from chalkgrad.app.texts import presented
 from chalkgrad.documents.page import fragment
 from chalkgrad.documents.presentation import Options
 from chalkgrad.errors import InputError
+from chalkgrad.problem import fields
 from chalkgrad.problem.problem import Problem
 
 _NUMBER = re.compile(r'<g [^>]*data-q="([^"]+)" data-i="(\d+),(\d+)"')
@@ -24,13 +26,17 @@ def work(problem: Problem, style: str = "matrices", fractions: bool = False) -> 
         "step": problem.steps_done + 1,
     }
     try:
-        lesson = fragment(
-            presented(problem, Options(style, fractions=fractions)), both_styles=False
-        )
+        lesson = _lesson(problem, Options(fields.text(style, "style"), fractions=bool(fractions)))
     except InputError as error:
         return reply | {"failure": str(error)}
     drawn = {(name, int(i), int(j)) for name, i, j in _NUMBER.findall(lesson)}
     return reply | {"lesson": lesson, "editable": editor.editable(problem, drawn)}
+
+
+@lru_cache(maxsize=1)
+def _lesson(problem: Problem, options: Options) -> str:
+    """The last is kept, for a return from another view."""
+    return fragment(presented(problem, options), both_styles=False)
 
 
 def train(problem: Problem, run: str | None = None, restart: bool = False) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import { thumbnail } from "./maps.js";
 import { all, base64Of, element, settings, toast, tooLarge } from "./parts.js";
 
 const TYPED = { autocomplete: "off", spellcheck: false, autocapitalize: "off" };
+/** A matrix that has a number with more characters than this, as a trained one does, gets wider boxes. */
+const LONG = 8;
 
 function editing(node, edit, more = {}) {
   Object.assign(node.dataset, { edit: JSON.stringify(edit), ...more });
@@ -37,7 +39,11 @@ const DRAW = {
   box: (control) => field(control.wide ? "wide" : "", labelled(control.label, input(control))),
   lines: ({ label, edit, value }) =>
     field("wide", labelled(label, editing(element("textarea", { ...TYPED, value, wrap: "off", rows: Math.min(14, value.split("\n").length + 1) }), edit))),
-  matrix: ({ symbol, rows }) => matrix(symbol, rows, (cell) => Object.assign(input(cell), { ariaLabel: cell.label })),
+  matrix({ symbol, rows }) {
+    const drawn = matrix(symbol, rows, (cell) => Object.assign(input(cell), { ariaLabel: cell.label }));
+    drawn.classList.toggle("long", rows.flat().some(({ value }) => value.length > LONG));
+    return drawn;
+  },
   choice({ label, edit, value, choices }) {
     const select = element("select", { ariaLabel: label }, ...choices.map(([key, text]) => new Option(text, key)));
     select.value = value;

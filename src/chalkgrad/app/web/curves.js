@@ -1,6 +1,6 @@
 // The loss over time, with a mark at the moment that is shown.
 
-import { classColour, colours, figure, line, surface, ticks, write } from "./paint.js";
+import { classColour, colours, dot, figure, line, surface, ticks, write } from "./paint.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, 10, 8, 18];
 
@@ -29,6 +29,8 @@ export function drawCurves(canvas, { steps, losses, at }, perEpoch) {
   line(pen, [[x(steps[at]), TOP], [x(steps[at]), height - BOTTOM]], colours().muted, 1);
   losses.forEach((part, k) => {
     const points = part.flatMap((loss, i) => (loss === null ? [] : [[x(steps[i]), y(level(loss))]]));
-    line(pen, points, k ? classColour(2) : colours().ink, 2, k ? [5, 3] : []);
+    const colour = k ? classColour(2) : colours().ink;
+    line(pen, points, colour, 2, k ? [5, 3] : []);
+    if (Number.isFinite(part[at])) dot(pen, x(steps[at]), y(level(part[at])), 3, colour);
   });
 }

@@ -1,6 +1,6 @@
 // Maps of what the network computes: the large one under the data, and the small one in a neuron.
 
-import { classColour, colours, figure, line, surface, ticks, tint, write } from "./paint.js";
+import { classColour, colours, dot, figure, line, surface, ticks, tint, write } from "./paint.js";
 import { bytesOf, element } from "./parts.js";
 
 const MARGIN = { left: 38, bottom: 32, top: 6, right: 6 };
@@ -36,14 +36,6 @@ export function neuronMap(pen, outline, levels, { layer, n }, box) {
   const own = [...levels.subarray(n * side, (n + 1) * side)];
   line(pen, [[x, y + height / 2], [x + width, y + height / 2]], colours().line, 1);
   return line(pen, own.map((level, k) => [x + (width * k) / (side - 1), y + height * (0.5 - 0.45 * share(level))]), classColour(0), 2);
-}
-
-function dot(pen, x, y, radius, fillStyle, strokeStyle) {
-  Object.assign(pen, { fillStyle, strokeStyle, lineWidth: 1 });
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fill();
-  if (strokeStyle) pen.stroke();
 }
 
 export function thumbnail(points) {

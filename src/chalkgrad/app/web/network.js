@@ -6,6 +6,7 @@ import { bytesOf } from "./parts.js";
 
 const LABELLED = { edges: 8, gap: 130 };
 const THICKEST = 5;
+const RING = 12;
 
 function layout({ sizes, drawn }, width) {
   const most = Math.min(drawn, Math.max(...sizes));
@@ -43,6 +44,8 @@ export const levelsOf = (outline, frame, layer) => bytesOf(layer ? frame.maps[la
 export const numberOf = (layers, { layer, source, n }) =>
   source === undefined ? layers[layer - 1]?.biases[n] : layers[layer - 1].edges[source][n];
 
+const same = (one, other) => Boolean(other) && ["layer", "source", "n"].every((key) => one[key] === other[key]);
+
 function pill(pen, text, x, y) {
   const width = pen.measureText(text).width + 10;
   Object.assign(pen, { fillStyle: colours().card, strokeStyle: colours().line, lineWidth: 1 });
@@ -60,16 +63,17 @@ export function network(canvas) {
   function draw(outline, frame, showing, pointed) {
     const { pen } = surface(canvas, (width) => (placed = layout(outline, width)).height);
     const { nodes, edges, column, gap } = placed;
-    const same = (part) => pointed && ["layer", "source", "n"].every((key) => part[key] === pointed[key]);
     const values = edges.map((edge) => numberOf(frame[showing], edge) ?? 0);
     const largest = Math.max(showing === "weights" ? 2 : 0, ...values.map(Math.abs));
     edges.forEach((edge, k) => {
       const size = Math.abs(values[k]) / (largest || 1);
-      pen.globalAlpha = same(edge) ? 1 : 0.2 + 0.7 * Math.sqrt(size);
-      const colour = same(edge) ? colours().ink : values[k] ? classColour(Number(values[k] > 0)) : colours().muted;
+      pen.globalAlpha = 0.2 + 0.7 * Math.sqrt(size);
+      const colour = values[k] ? classColour(Number(values[k] > 0)) : colours().muted;
       line(pen, edge.ends, colour, 0.7 + THICKEST * size, showing === "gradients" ? [9, 3] : []);
     });
     pen.globalAlpha = 1;
+    const chosen = edges.find((edge) => same(edge, pointed));
+    if (chosen) line(pen, chosen.ends, colours().ink, 3);
     edges.forEach(({ layer, source, n, ends: [[x0, y0], [x1, y1]] }, k) => {
       const [before, after] = [nodes[layer - 1].length, nodes[layer].length];
       if (before * after > LABELLED.edges || gap < LABELLED.gap) return;
@@ -84,7 +88,7 @@ export function network(canvas) {
       for (const node of layer) {
         const [x, y, side] = node.box;
         neuronMap(pen, outline, levels, node, node.box);
-        Object.assign(pen, { strokeStyle: same(node) ? colours().ink : colours().muted, lineWidth: same(node) ? 3 : 1 });
+        Object.assign(pen, { strokeStyle: same(node, pointed) ? colours().ink : colours().muted, lineWidth: same(node, pointed) ? 3 : 1 });
         pen.strokeRect(...node.box);
         const name = (k ? outputs : outline.features)[node.n];
         pen.font = "12px system-ui, sans-serif";
@@ -103,5 +107,12 @@ export function network(canvas) {
     return node ?? near.sort((a, b) => distance(x, y, a.ends) - distance(x, y, b.ends))[0] ?? null;
   }
 
-  return { draw, at };
+  /** The box of a neuron, or a small one on an edge. */
+  function boxOf(part) {
+    const { box, ends } = [...placed.nodes.flat(), ...placed.edges].find((each) => same(each, part));
+    // A third of the way along, it is clear of the edge's number.
+    return box ?? [...ends[0].map((start, k) => start + 0.36 * (ends[1][k] - start) - RING / 2), RING, RING];
+  }
+
+  return { draw, at, boxOf };
 }

@@ -53,6 +53,14 @@ export function line(pen, points, strokeStyle, lineWidth, dashes = []) {
   pen.setLineDash([]);
 }
 
+export function dot(pen, x, y, radius, fillStyle, strokeStyle) {
+  Object.assign(pen, { fillStyle, strokeStyle, lineWidth: 1 });
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  pen.fill();
+  if (strokeStyle) pen.stroke();
+}
+
 export function write(pen, text, x, y, textAlign = "center", fillStyle = colours().muted) {
   Object.assign(pen, { textAlign, fillStyle });
   pen.fillText(text, x, y);

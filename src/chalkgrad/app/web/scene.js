@@ -1,5 +1,6 @@
 // Everything that the Train view draws of a frame, and pointing at the network.
 
+import { cursor } from "./cursor.js";
 import { drawCurves } from "./curves.js";
 import { drawMap } from "./maps.js";
 import { levelsOf, network, numberOf } from "./network.js";
@@ -26,10 +27,11 @@ function scoreRows(scores) {
   ];
 }
 
-/** `onEdit(part, label, value, place)` is called for a click on an edge or a neuron. */
+/** `onEdit(part, label, value, place)` is called when an edge or a neuron is pressed. */
 export function scene(onEdit) {
   const canvas = byId("network");
   const net = network(canvas);
+  const keyboard = cursor(byId("parts"), { nameOf, boxOf: net.boxOf, onFocus: point, onPress: press });
   let [outline, frame, perEpoch, pointed, showing] = [null, null, 1, null, "weights"];
 
   function nameOf({ layer, source, n }) {
@@ -51,9 +53,10 @@ export function scene(onEdit) {
     drawCurves(byId("curves"), frame, perEpoch);
     if (!outline) return;
     const largest = figure(net.draw(outline, frame, showing, pointed), 2);
+    keyboard.place();
     byId("scale").textContent = showing === "weights" ? `thickest: ${largest}` : `thickest: ${largest}, for the next batch`;
     byId("pointed").textContent = pointed ? described() : HINT;
-    const neuron = pointed?.box && { ...pointed, levels: levelsOf(outline, frame, pointed.layer) };
+    const neuron = pointed && pointed.source === undefined && { ...pointed, levels: levelsOf(outline, frame, pointed.layer) };
     const whole = outline.sliced ? "Output, on a slice through the data" : "Output";
     byId("map-title").textContent = neuron ? `Inside: ${nameOf(pointed)}` : whole;
     drawMap(byId("map"), outline, frame, { neuron, showTest: byId("show-test").checked, discrete: byId("discrete").checked });
@@ -76,6 +79,7 @@ export function scene(onEdit) {
   function start(reply) {
     ({ outline, perEpoch } = reply);
     pointed = null;
+    if (outline) keyboard.start(outline);
     byId("train").classList.toggle("equations", !outline);
     byId("train").style.setProperty("--layers", outline?.sizes.length ?? 1);
     byId("map-title").textContent = "Parameters";
@@ -89,20 +93,24 @@ export function scene(onEdit) {
   }
 
   function point(part) {
-    canvas.style.cursor = part ? "pointer" : "";
-    if (!part && !pointed) return;
+    // A part stays marked while its box is open.
+    if (!part && (!pointed || byId("number").matches(":popover-open"))) return;
     pointed = part;
     draw();
   }
 
-  canvas.onpointermove = (event) => point(net.at(event));
-  canvas.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
-  canvas.onclick = (event) => {
+  function press(part, place) {
+    point(part);
+    const value = part && numberOf(frame.weights, part);
+    if (typeof value === "number") onEdit(part, `The ${kindOf(part)} of ${nameOf(part)} (gradient ${figure(numberOf(frame.gradients, part), 4)})`, value, place);
+  }
+
+  canvas.onpointermove = (event) => {
     point(net.at(event));
-    const value = pointed && numberOf(frame.weights, pointed);
-    const place = { left: event.clientX, top: event.clientY, bottom: event.clientY };
-    if (typeof value === "number") onEdit(pointed, `The ${kindOf(pointed)} of ${nameOf(pointed)} (gradient ${figure(numberOf(frame.gradients, pointed), 4)})`, value, place);
+    canvas.style.cursor = pointed ? "pointer" : "";
   };
+  canvas.onpointerleave = ({ pointerType }) => pointerType === "mouse" && point(null);
+  canvas.onclick = (event) => press(net.at(event), { left: event.clientX, top: event.clientY, bottom: event.clientY });
   byId("show-test").onchange = byId("discrete").onchange = draw;
   darkness.addEventListener("change", draw);
   new ResizeObserver(() => requestAnimationFrame(draw)).observe(byId("train").querySelector(".arena"));

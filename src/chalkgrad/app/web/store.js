@@ -15,6 +15,17 @@ export function createStore(current, onDrawn) {
   let text = null;
   let working = null;
   let latest = { source: null, time: 0 };
+  let typed = null;
+
+  /**
+   * Each keystroke in a box edits the problem as it was before the first of them. So the "1" on the
+   * way to "12" neurons loses no weights, and a box that is empty for a moment loses no comment.
+   */
+  function startOf({ edit, source, text: given = text }) {
+    const box = edit && source?.matches("input:not([type]), textarea") && JSON.stringify({ ...edit, value: null });
+    if (!box || box !== typed?.box) typed = { box, before: given };
+    return typed.before;
+  }
 
   function remember(next, { source, travel }) {
     if (text !== null && next !== text && !travel) {
@@ -30,7 +41,7 @@ export function createStore(current, onDrawn) {
   async function send(change, view) {
     const [from, to] = change.travel ?? [];
     if (from?.length === 0) return null;
-    const problem = from?.at(-1) ?? change.text ?? text;
+    const problem = startOf(from ? { text: from.at(-1) } : change);
     const reply = await ask({ problem, edit: change.edit, ...view.request(problem, change) });
     if (reply.error) return reply;
     if (from) {

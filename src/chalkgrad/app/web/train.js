@@ -98,7 +98,10 @@ export function trainView(app) {
 
   function editWeight({ layer, source = null, n }, label, value, place) {
     pause();
-    editNumber(place, label, value, (typed, box) => lookSoon({ box, weight: { layer, source, neuron: n, value: typed } }));
+    // The box has four digits. Going back to them, as Escape does, brings back all the others.
+    const shown = String(Number(value.toPrecision(4)));
+    const set = (typed, box) => lookSoon({ box, weight: { layer, source, neuron: n, value: typed === shown ? String(value) : typed } });
+    editNumber(place, label, shown, set);
   }
 
   function show(reply, typing) {
@@ -118,7 +121,7 @@ export function trainView(app) {
 
   async function workOut() {
     pause();
-    const reply = await ask({ action: "snapshot", run });
+    const reply = await ask({ action: "snapshot", run, text: trained });
     if (reply.error) return toast(reply.error);
     const opened = await app.go("work", { text: reply.problem });
     handedOver = opened ? reply.problem : null;
