@@ -10,12 +10,14 @@ const scratch = element("canvas");
 /** `shade(k)` gives the colour of point k of a square grid, whose first row is at the bottom. */
 function heat(pen, side, shade, [x, y, width, height]) {
   const image = new ImageData(side, side);
+  const pixels = image.data.fill(255);
   for (let k = 0; k < side * side; k++) {
     const at = 4 * ((side - 1 - Math.floor(k / side)) * side + (k % side));
-    image.data.set(shade(k), at);
-    image.data[at + 3] = 255;
+    const colour = shade(k);
+    for (let c = 0; c < 3; c++) pixels[at + c] = colour[c];
   }
-  Object.assign(scratch, { width: side, height: side }).getContext("2d").putImageData(image, 0, 0);
+  if (scratch.width !== side) Object.assign(scratch, { width: side, height: side });
+  scratch.getContext("2d").putImageData(image, 0, 0);
   pen.drawImage(scratch, 0.5, 0.5, side - 1, side - 1, x, y, width, height);
 }
 

@@ -44,7 +44,13 @@ export function saveFile(name, content) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+/** This runs for every frame of training, and a plain loop is far quicker than `Uint8Array.from`. */
+export function bytesOf(base64) {
+  const letters = atob(base64);
+  const bytes = new Uint8Array(letters.length);
+  for (let k = 0; k < bytes.length; k++) bytes[k] = letters.charCodeAt(k);
+  return bytes;
+}
 
 export const base64Of = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
 
