@@ -122,3 +122,11 @@ def test_a_file_travels_with_its_comments_when_a_key_is_set_or_its_table_is_take
     text = portable(cg.load(path))
     assert "# measured" in text and "size = 1 # a line" in text
     assert opened(text).samples.x == cg.load(path).samples.x
+
+
+def test_long_columns_are_kept_or_replaced_whole():
+    a, b = list(range(300)), [k / 7 for k in range(300)]
+    text = f"# mine\n[[layers]]\nsize = 1\n[data]\na = {a}  # measured\ny = {b}\n"
+    assert edited(text, "setting", key="l2", value="1") == f"l2 = 1\n{text}"
+    changed = edited(text, "setting", key="data.a", value=str(b))
+    assert changed == text.replace(str(a), str(b))

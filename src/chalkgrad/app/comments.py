@@ -1,6 +1,7 @@
 """Changing a problem's text in place, so that its owner's comments stay."""
 
 import re
+import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ QUOTED = 80
 _STRING_OR_COMMENT = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\'|(#[^\r\n]*)', re.DOTALL
 )
+_LONG_LIST = re.compile(r"\[[^][#\n]{500,}]")
 
 
 def kept(text: str, fresh: str, removed_layer: int | None = None) -> str:
@@ -29,7 +31,7 @@ def kept(text: str, fresh: str, removed_layer: int | None = None) -> str:
         return fresh
     # A layout that tomlkit cannot change faithfully is given up, and its comments are not.
     with suppress(TOMLKitError, InputError):
-        fresh = _changed(text, reading.parse(fresh, ""), removed_layer) or fresh
+        fresh = _abridged(text, fresh, removed_layer) or fresh
     lost = Counter(c for _, c in comments) - Counter(c for _, c in _comments(fresh))
     last = []
     for line, comment in comments:
@@ -47,7 +49,17 @@ def _comments(text: str) -> Iterator[tuple[str, str]]:
             yield line[:QUOTED] + "…" * (len(line) > QUOTED), found[1].rstrip()
 
 
+def _abridged(text: str, fresh: str, removed_layer: int | None) -> str | None:
+    """tomlkit takes seconds over a table's columns, so a number stands in for each long list."""
+    stem, lists = secrets.randbits(48) + 1, list({*_LONG_LIST.findall(f"{text}\n{fresh}")})
+    short = {long: f"[{stem}{k}]" for k, long in enumerate(lists)}
+    text, fresh = (_LONG_LIST.sub(lambda found: short[found[0]], each) for each in (text, fresh))
+    result = _changed(text, reading.parse(fresh, ""), removed_layer)
+    return result and re.sub(rf"\[{stem}(\d+)]", lambda found: lists[int(found[1])], result)
+
+
 def _changed(text: str, keys: dict[str, Any], removed_layer: int | None) -> str | None:
+    """`text` with these keys, unless it would then read as any others."""
     document = tomlkit.parse(text.replace("\r\n", "\n").rstrip() + "\n")
     old = reading.parse(text, "")
     headings, ending = _lifted(document)
