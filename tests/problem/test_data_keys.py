@@ -184,3 +184,22 @@ def test_a_step_on_a_built_in_data_set_needs_no_numpy():
     script = "import sys, chalkgrad as cg; cg.load('spiral').givens(1); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "clevercsv", "charset_normalizer"} & set(modules)
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,6,12", 4), (",45,90", 10), ("mean:,1.5,3", 4)])
+def test_a_row_of_totals_is_named_and_not_trained_on(tmp_path, last, rows):
+    table, keys = tmp_path / "t.csv", {"columns": ["a"], "layers": ONE}
+    text = "id,a,b\n" + "".join(f"s{k},{k},{2 * k}\n" for k in range(rows))
+    table.write_text(text)  # with four rows, the last is the sum of the others by chance
+    assert cg.Problem(data=str(table), **keys).samples.count == rows
+    table.write_text(text + last)
+    with pytest.raises(cg.InputError, match=f"row {rows + 2} sums up"):
+        cg.Problem(data=str(table), **keys)
+
+
+@pytest.mark.parametrize("keys", [{"data": TABLE}, {"data": "moons"}, {"x": np.eye(9)}])
+def test_the_samples_for_a_seed_are_those_of_a_problem_with_that_seed(keys):
+    keys = {**keys, "layers": TWO, "holdout": 0.5, "scale": "standard"}
+    problem, expected = cg.Problem(**keys), cg.Problem(**keys, seed=5).samples
+    for samples in (problem.samples_for(5), problem.replace(seed=5).samples):
+        assert samples.x == expected.x != problem.samples.x

@@ -12,7 +12,7 @@ from itertools import chain, compress, islice
 from typing import Any
 
 from chalkgrad.data import cells
-from chalkgrad.data.tables import Sheet, sheet_of
+from chalkgrad.data.tables import WORKBOOKS, Sheet, sheet_of
 from chalkgrad.errors import InputError, counted, suggestion
 
 BLOCK = 200
@@ -21,6 +21,9 @@ BULK = 3_000_000
 """Bytes from which a table is worth importing NumPy for."""
 MISSING = frozenset(["", "?", "-", "na", "n/a", "nan", "<na>", "nat", "null", "#n/a"])
 """What people and programs write for a value that they do not have."""
+TOTALS = frozenset(["total", "totals", "grand total", "sum", "mean", "average"])
+FEWEST_SUMMED = 8
+"""With fewer rows above it, a last row may be their sum by chance."""
 
 Column = Sequence[float | str]
 """An `array` if every cell is a number, and else a list."""
@@ -56,6 +59,13 @@ class Frame:
         column = f'column "{name}"' if self.named else name
         return InputError(f"{self.origin}: row {self.rows[row]}, {column} {complaint}")
 
+    def _missing(self, name: str, row: int, mark: str) -> InputError:
+        found = f'holds "{mark}", which marks a missing value' if mark else "is empty"
+        remedy = "Fill it in, or remove the row."
+        if not mark and self.origin.lower().endswith(WORKBOOKS):
+            remedy += " If it holds a formula, open the workbook and save it, to store its values."
+        return self.error(name, row, f"{found}. {remedy}")
+
     def numbers(self, name: str, remedy: str = "") -> Sequence[float]:
         """A column's numbers. `colour=red` is 1 where the column colour says red, and else 0."""
         heading, equals, label = name.rpartition("=")
@@ -67,7 +77,7 @@ class Frame:
             return column
         row, cell = next((i, cell) for i, cell in enumerate(column) if isinstance(cell, str))
         if not cell:
-            raise self.error(name, row, "is empty. Fill it in, or remove the row.")
+            raise self._missing(name, row, "")
         if len(found := cells.readings(cell)) == 2:
             raise self.error(
                 name,
@@ -89,11 +99,23 @@ class Frame:
         texts = {cell: cells.one_line(cells.text(cell)) for cell in dict.fromkeys(column)}
         for cell, label in texts.items():
             if label.casefold() in MISSING and label not in allowed:
-                found = f'holds "{label}", which marks a missing value' if label else "is empty"
-                raise self.error(
-                    name, column.index(cell), f"{found}. Fill it in, or remove the row."
-                )
+                raise self._missing(name, column.index(cell), label)
         return list(map(texts.__getitem__, column))
+
+    def refuse_totals(self, used: Sequence[str]) -> None:
+        """A last row that sums up the others is no sample."""
+        first = next(iter(self.columns))
+        label = "" if first in used else cells.text(self.columns[first][-1])
+        sums = [c for name in used if isinstance(c := self.columns.get(name), array)]
+        summed = len(self.rows) > FEWEST_SUMMED and all(
+            c[-1] and math.isclose(2 * c[-1], sum(c), rel_tol=1e-6) for c in sums
+        )
+        named = label.casefold().strip(" :") in TOTALS and self.columns[first].count(label) == 1
+        if named or (summed and len(sums) > 1):
+            raise InputError(
+                f"{self.origin}: row {self.rows[-1]} sums up the rows above it, and is no sample. "
+                "Remove it."
+            )
 
     def as_columns(self) -> dict[str, list[float | str]]:
         """The table as the key `data` holds it in a file."""

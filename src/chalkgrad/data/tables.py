@@ -14,6 +14,7 @@ from chalkgrad.errors import InputError, counted, suggestion
 from chalkgrad.files import PathLike
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+YEARS = range(1800, 2200)
 Record = tuple[int, Sequence[Any]]
 """A row's number, as a spreadsheet shows it, and its cells."""
 
@@ -203,20 +204,32 @@ def _titles(rows: Sequence[Sequence[Any]]) -> int:
 def _is_header(rows: Sequence[Sequence[Any]]) -> bool:
     """Whether the first row names the columns. Numbers can, if they count up as years do."""
     first, *rest = rows
-    numbers = [value for cell in first if (value := cells.number(cell, ".")) is not None]
-    if not numbers:
+    if not (numbers := _numbers(first)):
         return not _among_labels(first, rest)
-    if not rest or not all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers)):
+    if not rest or not _counts_up(numbers):
         return False
     below = [[cells.text(row[k]) for row in rest if k < len(row)] for k in range(len(first))]
     headings = sum(map(_is_heading, map(cells.text, first), below))
+    blank_corner = not cells.text(first[0]) and all(below[0])
     if len(numbers) == 1:
-        return headings > 1
-    if headings:
+        return headings > 1 or (blank_corner and len(first) == 2 and numbers[0] == 0)
+    if headings or blank_corner:
         return numbers[0] == 0 or numbers[0] > 1000
+    if numbers[0] in YEARS:
+        others = list(map(_numbers, rest))
+        dated = len(numbers) == 2 and any(n in YEARS for row in others for n in row)
+        return not dated and not any(map(_counts_up, others))
     # pandas calls columns 0, 1, 2, …
     fractions = not any(cell.isdecimal() for column in below for cell in column[:2])
     return numbers[0] == 0 and len(numbers) >= (4 if fractions else 8)
+
+
+def _numbers(row: Sequence[Any]) -> list[float]:
+    return [value for cell in row if (value := cells.number(cell, ".")) is not None]
+
+
+def _counts_up(numbers: Sequence[float]) -> bool:
+    return bool(numbers) and all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers))
 
 
 def _among_labels(first: Sequence[Any], rest: Sequence[Sequence[Any]]) -> bool:

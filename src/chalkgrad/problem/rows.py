@@ -136,9 +136,9 @@ def open_data(keys: Keys, folder: Path | None, outputs: int) -> "tuple[Frame, Pa
     if not isfile(path) and isfile(portable := folder / str(data).replace("\\", "/")):
         path = portable
     if not isfile(path):
+        remedy = "A path starts at the problem file's folder. Move the table, or set data anew."
         raise InputError(
-            f'data is "{data}", but there is no file {path}. '
-            + ("A path starts at the problem file's folder." if path.suffix else hint)
+            f'data is "{data}", but there is no file {path}. ' + (remedy if path.suffix else hint)
         )
     sheet = fields.text(keys["sheet"], "sheet") if "sheet" in keys else None
     return frames.read_frame(open_sheet(path, sheet, str(data)), decimal), path.resolve()
@@ -168,6 +168,8 @@ def table_rows(keys: Keys, frame: "Frame", path: Path | None, outputs: int, loss
                 f'columns has "{name}", which is the target. An input must not '
                 "give the answer away."
             )
+    if path:
+        frame.refuse_totals([*(name.partition("=")[0] for name in inputs), *wanted])
     remedy = 'List the inputs in columns, without this one, or with "{0}=LABEL" for each label.'
     remedy += "" if "target" in keys else ' If it is what to predict, set target = "{0}".'
     columns = {name: frame.numbers(name, remedy.format(name)) for name in inputs}
