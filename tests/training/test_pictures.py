@@ -93,3 +93,10 @@ def test_a_picture_is_saved_in_each_format(tmp_path, monkeypatch):
 def test_a_picture_that_does_not_suit_the_problem_is_refused():
     with pytest.raises(cg.InputError, match=r"needs targets that are classes.*Choose from: loss"):
         training_figure("mazur", "confusion", 1)
+
+
+def test_a_trained_network_is_drawn_as_it_is():
+    trained = cg.train("xor", 10)
+    title = cg.draw(trained.problem, "confusion").matplotlib().axes[0].get_title()
+    assert title == f"step 10\ntraining: {4 * trained.accuracy:.0f} of 4 right"
+    assert "step 1,000" in cg.draw("xor", "confusion").matplotlib().axes[0].get_title()

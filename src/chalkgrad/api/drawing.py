@@ -119,7 +119,7 @@ def draw(
     if name in TRAINING_FIGURES:
         _refuse(name, step=step, phase=phase, update=update, sample=sample, focus=focus)
         _refuse(name, notation=notation, digits=digits, fractions=fractions or None)
-        run = training_figure(given, name, *([] if steps is None else [steps]))
+        run = training_figure(given, name, steps)
         return Drawing(given, name, run.encoded, run.figure)
     if steps is not None:
         raise InputError(f"steps is for figures of training. For the {name}, choose an update.")

@@ -38,6 +38,9 @@ TRAINING_FIGURES = {
     "confusion": "Which classes are taken for which",
     "optimizers": "Optimisers side by side, from the same start",
 }
+STILL_FIGURES = ("boundary", "neurons", "confusion")
+"""Those that can show a trained network as it is. The others need a run."""
+FIGURE_STEPS = 1_000
 
 
 class Trained:
@@ -228,10 +231,13 @@ def attempt(
         return Trained(run.train(steps, target_loss, advance if progress else None))
 
 
-def training_figure(problem: Source, name: str, steps: int = 1_000) -> "Picture":
+def training_figure(problem: Source, name: str, steps: int | None = None) -> "Picture":
     """Train, and give one of `TRAINING_FIGURES`. A run that diverges is drawn as far as it got."""
     name = fields.choice(name, "figure", TRAINING_FIGURES)
-    result = attempt(load(problem), steps, progress=True)
+    start = load(problem)
+    if steps is None:
+        steps = 0 if start.steps_done and name in STILL_FIGURES else FIGURE_STEPS
+    result = attempt(start, steps, progress=True)
     if result.ending == "interrupted":
         raise KeyboardInterrupt
     return result.picture(name)

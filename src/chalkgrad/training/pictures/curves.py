@@ -26,7 +26,7 @@ def score_curves(axes: Axes, review: Review, name: str, now: int | None) -> None
         axes.set_ylim(top=1.02)
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if len(drawn) > 1:
-        axes.legend(loc="upper right" if name == "loss" else "lower right")
+        axes.legend(loc="best")
     _cursor(axes, review, now)
 
 
@@ -40,6 +40,9 @@ def loss(figure: Figure, review: Review, now: int | None) -> None:
     figure.set_size_inches(style.WIDTH, 3.4)
     for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
         score_curves(axes, review, name, now)
+    if (step := review.run.diverged_at) is not None:
+        last = review.history["step"][-1]
+        figure.suptitle(f"The run diverged by step {step:,}, and is drawn up to step {last:,}")
 
 
 def gradients(figure: Figure, review: Review, now: int | None) -> None:
@@ -119,4 +122,5 @@ def surface(figure: Figure, review: Review, now: int | None) -> None:
         size, label = 15 if marker == "*" else 9, f"step {steps[k]:,}"
         axes.plot(*path[k], marker, color=style.GRADIENT, mec="white", ms=size, label=label)
     axes.set(xlabel=literal(found.names[0]), ylabel=literal([*found.names, "loss"][1]))
+    axes.locator_params("x", nbins=5)
     figure.legend(loc="outside upper center", ncols=2)

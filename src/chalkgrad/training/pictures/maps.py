@@ -76,13 +76,24 @@ def _range(review: Review) -> Normalize:
     return Normalize(low, high) if low < high else Normalize(low - 1, high + 1)
 
 
+def _reach(review: Review, margin: float) -> Matrix:
+    """The ends of an axis of the targets."""
+    return np.asarray(_range(review).inverse([-margin, 1 + margin]))
+
+
+def _note_if_outside(axes: Axes, outputs: Matrix, low: float, high: float) -> None:
+    if not ((low <= outputs) & (outputs <= high)).any():
+        place: dict[str, Any] = {"ha": "center", "va": "top", "transform": axes.transAxes}
+        axes.text(0.5, 0.97, "the output is off the chart", color=style.MUTED, **place)
+
+
 def compares(review: Review) -> bool:
     """With many inputs there is no curve to draw, so outputs are set against their targets."""
     return review.plane.sliced and "error" in review.history
 
 
 def _against_targets(axes: Axes, review: Review, moment: int) -> None:
-    run, reach = review.run, np.asarray(_range(review).inverse([-0.1, 1.1]))
+    run, reach = review.run, _reach(review, 0.1)
     axes.plot(reach, reach, color=style.MUTED, linewidth=1)
     for k, part in enumerate((run.training, run.held_out)):
         if part and (part := part.thinned(POINTS)).x is not None and part.y is not None:
@@ -95,6 +106,8 @@ def _against_targets(axes: Axes, review: Review, moment: int) -> None:
             }
             look |= {"linewidths": 0, "label": "held out" if k else "training"}
             axes.scatter(_decoded(review, part.y), _decoded(review, outputs), **look)
+            if not k:
+                _note_if_outside(axes, _decoded(review, outputs), *reach)
     name = _target(review)
     axes.set(xlim=reach, ylim=reach, xlabel=f"true {name}", ylabel=f"predicted {name}")
 
@@ -105,8 +118,9 @@ def _output(axes: Axes, review: Review, moment: int) -> None:
     outputs = views.responses(review.run.at(review.run.moments[moment]), plane)[-1]
     flat = len(plane.ticks) == 1
     if flat and cut is None:
-        axes.plot(plane.ticks[0], _decoded(review, outputs), color=style.UPDATE, label="network")
-        axes.set_ylim(*np.asarray(_range(review).inverse([-0.25, 1.25])))
+        curve = _decoded(review, outputs)
+        axes.plot(plane.ticks[0], curve, color=style.UPDATE, label="network")
+        _note_if_outside(axes, curve, *axes.set_ylim(*_reach(review, 0.25)))
     elif flat:
         for k, curve in enumerate(drawable(outputs).T, outputs.shape[1] == 1):
             axes.plot(plane.ticks[0], curve, color=style.colour(k))
@@ -198,9 +212,8 @@ def neurons(figure: Figure, review: Review, now: int | None) -> None:
     for band, layer, rows, values in zip(bands[:, 0], layers, heights, maps, strict=False):
         count = min(layer.size, NEURONS)
         more = f", the first {count} of {layer.size:,}" if count < layer.size else ""
-        when = f", step {moment.step:,}" if now is not None else ""
         name = "linear" if layer.activation.name == "linear" else layer.activation.label
-        title = f"layer {layer.number} ({name}){more}{when}"
+        title = f"layer {layer.number} ({name}){more}, step {moment.step:,}"
         band.suptitle(title, x=0.01, ha="left", fontsize=10)
         values = np.nan_to_num(drawable(values[..., :count]))
         middle = 0.5 if layer.activation.probabilities and not (side and layer.number == 1) else 0
@@ -245,7 +258,6 @@ def confusion(figure: Figure, review: Review, now: int | None) -> None:
             slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if crowded else {}
             axes.set_xticks(range(len(names)), names, **slant)
             axes.set_yticks(range(len(names)), names)
-        when = f"step {engine.step:,}, " if now is not None else ""
-        right = f"{when}{title}: {counts.trace():,} of {counts.sum():,} right"
+        right = f"step {engine.step:,}\n{title}: {counts.trace():,} of {counts.sum():,} right"
         axes.set(title=right, xlabel="predicted class", ylabel="true class")
         axes.spines[:].set(visible=True, color=style.LINE)
