@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, log_loss
 from sklearn.neural_network import MLPClassifier
 
 import chalkgrad as cg
-from chalkgrad.api.training import TrainingDiverged
+from chalkgrad.api.training import TrainingDiverged, attempt
 from chalkgrad.problem.solution import solve
 from chalkgrad.training import scores, views
 from chalkgrad.training.engine import Engine
@@ -284,3 +284,45 @@ def test_a_problem_of_equations_predicts_through_its_x():
     forward = "y_hat = W @ x\nL = sum(y_hat^2)"
     problem = cg.Problem(forward=forward, inputs={"x": [1, 2]}, parameters={"W": [[1, 2], [3, 4]]})
     assert cg.predict(problem, [[1, 0], [1, 1]]).outputs.tolist() == [[1, 3], [3, 7]]
+
+
+EXPLODING = {"x": [1], "y": 0, "layers": [{"weights": [[1]], "bias": "none"}], "learning_rate": 11}
+"""Its loss is 100ⁿ/2 after n steps."""
+
+
+def test_a_loss_that_explodes_has_diverged_though_it_is_finite():
+    assert cg.train(EXPLODING, 6).loss == pytest.approx(0.5e12)
+    with pytest.raises(TrainingDiverged, match=r"by step 7: .* from 0.5 to 5e\+39 at step 20"):
+        cg.train(EXPLODING, 20)
+    assert cg.explain(EXPLODING, from_step=21)["L"] == pytest.approx(0.5e40)
+    assert cg.train(EXPLODING, 20, optimizer={"name": "sgd", "maximize": True}).loss > 1e40
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_sweep_has_the_same_measure_of_divergence(compiled):
+    pooled = {
+        "forward": "L = sum(maxpool(a, 2))^2 / 2",
+        "parameters": {"a": [[1, -9e9], [-9e9] * 2]},
+    }
+    problem, rates = EXPLODING if compiled else pooled, [0.5, 11, 1e9]
+    for steps in (6, 7):
+        result = cg.sweep(problem, steps, learning_rates=rates)
+        endings = [attempt(result.problem(run), steps).ending for run in (1, 2, 3)]
+        assert result["diverged"].tolist() == [ending == "diverged" for ending in endings]
+        assert result["diverged"].tolist() == [False, steps == 7, True]
+
+
+def test_whether_targets_are_classes_does_not_depend_on_the_split():
+    keys = {"x": [[k] for k in range(5)], "y": [1, 1, 1, 1, 0], "holdout": 0.4, "learning_rate": 1}
+    problems = [cg.Problem(**keys, layers=[{"size": 1}], seed=seed) for seed in range(8)]
+    assert any(4 in problem.samples.held_out for problem in problems)
+    assert all(cg.train(problem, 0).accuracy is not None for problem in problems)
+
+
+def test_predicting_names_a_label_that_has_no_input():
+    table = {"colour": ["red", "blue"], "y": [1.5, 2.5]}
+    keys = {"data": table, "columns": ["colour=red", "colour=blue"], "learning_rate": 0.1}
+    trained = cg.train(cg.Problem(**keys, layers=[{"size": 1}]), 1)
+    assert not trained.predict({"colour": ["RED", "blue"]}).notes
+    (note,) = trained.predict({"colour": ["red", "rde", "rde"]}).notes
+    assert note == 'In colour, "rde" (row 2) counted only as not red, blue.'

@@ -209,6 +209,30 @@ def test_ctrl_c_leaves_no_thread_at_work(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("options", "kept"),
+    [(["--seeds", 100], 48), (["--seeds", 20, "--learning-rates", "1,2,3"], 40)],
+)
+def test_ctrl_c_keeps_the_runs_that_are_done(options, kept, monkeypatch, tmp_path):
+    def rows(name):
+        arguments = ["sweep", "xor", "--steps", 5, *options, "-o", tmp_path / name]
+        result = CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+        return result, (tmp_path / name).read_text().splitlines()
+
+    def interrupted(future):
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        calls.append(future)
+        return result_of(future)
+
+    (_, whole), result_of, calls = rows("whole.csv"), trainer.Future.result, []
+    monkeypatch.setattr(trainer.Trainer, "block_size", lambda *_: 16)
+    monkeypatch.setattr(trainer.Future, "result", interrupted)
+    result, part = rows("part.csv")
+    assert (result.exit_code, part) == (130, whole[: 1 + kept])
+    assert result.stdout.startswith(f"Interrupted. These are the first runs of {len(whole) - 1}.")
+
+
+@pytest.mark.parametrize(
     ("options", "label"),
     [
         ({"seeds": 20}, "Final loss"),

@@ -212,7 +212,7 @@ def _trained_up_to(problem: Problem, step: int) -> Problem:
     if not (behind := fields.whole(step, "from_step", first, 2**62) - first):
         return problem
     result = attempt(problem, behind, progress=True)
-    if result.ending == "diverged":
+    if result.ending == "diverged" and not result.run.exploded:
         raise TrainingDiverged(result.divergence, result.run.diverged_at or 0, result)
     if result.ending == "interrupted":
         raise KeyboardInterrupt

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import numbers
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from itertools import islice
@@ -121,13 +122,14 @@ def sweep(
     seeds draw new ones, as the key `redraw` does. `grid` gives one or two starting weights a range:
     `{"W1[1,1]": (-2, 2), "b1[2]": (-1, 1, 50)}`, where a third number counts the points.
     `target_loss` says which runs count as having learnt. Every core is used, unless `executor`
-    takes the work, such as Dask's `client.get_executor()`.
+    takes the work, such as Dask's `client.get_executor()`. Ctrl-C returns the first runs, if
+    any are done, with a warning.
     """
     import numpy as np
 
     from chalkgrad.training.engine import DTYPES
     from chalkgrad.training.sweeps.outcome import Outcome
-    from chalkgrad.training.sweeps.trainer import swept
+    from chalkgrad.training.sweeps.trainer import FIRST_LOSS, swept
 
     start, plan = planned(load(problem, **overrides), seeds, learning_rates, grid)
     steps, dtype = steps_of(start, steps, epochs), fields.choice(dtype, "dtype", DTYPES)
@@ -135,10 +137,15 @@ def sweep(
         target_loss = float(fields.number(target_loss, "the target loss"))
     with progress_bar("Sweeping", len(plan), progress) as advance:
         scores = swept(start, plan, steps, dtype, executor, advance)
+    wanted, plan = len(plan), plan.start(len(scores["loss"]))
+    scores = {name: column[: len(plan)] for name, column in scores.items()}
+    first_loss = float(np.fmax.reduce(scores.pop(FIRST_LOSS)))
     columns = {"run": np.arange(1, len(plan) + 1), **plan.columns(range(len(plan))), **scores}
     if fields.flag(start.keys.get("redraw", False), "redraw"):
         columns["redraw"] = np.ones(len(plan), bool)
-    return Sweep(Outcome(start, plan, steps, target_loss, columns))
+    if len(plan) < wanted:
+        warnings.warn(f"the sweep was interrupted after {len(plan):,} runs", stacklevel=2)
+    return Sweep(Outcome(start, plan, steps, target_loss, columns, first_loss, wanted))
 
 
 def replay(problem: Problem, run: int, **options: Any) -> Problem:

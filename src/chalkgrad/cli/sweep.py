@@ -1,6 +1,8 @@
 """`chalkgrad sweep`."""
 
 import shlex
+import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import click
 
 from chalkgrad.api import sweeping, training
 from chalkgrad.cli.options import FILE, problem_from, set_option
-from chalkgrad.cli.train import typed_count
+from chalkgrad.cli.train import INTERRUPTED, typed_count
 from chalkgrad.errors import InputError
 from chalkgrad.files import check_writable, format_of
 from chalkgrad.problem import fields, writing
@@ -82,13 +84,17 @@ def command(
 
     for output in outputs:
         check_writable(output, (*sweeping.TABLE_FORMATS, *sweeping.PICTURE_FORMATS), start.files)
-    result = sweeping.sweep(start, **plan, **options, progress=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the sweep was interrupted")  # the result says so
+        result = sweeping.sweep(start, **plan, **options, progress=True)
     click.echo(result)
     if not result["diverged"].all():
         click.echo(f"\n{_how_to_replay(result, problem, settings, options['dtype'])}")
     for output in outputs:
         result.save(output)
         click.echo(f"Wrote {output}", err=True)
+    if result.outcome.interrupted:
+        sys.exit(INTERRUPTED)
 
 
 def _rates(typed: str | None) -> list[Any] | None:

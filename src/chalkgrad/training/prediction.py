@@ -1,7 +1,7 @@
 """Applying a network to the rows of a table."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkgrad.calculus.expressions import Quantity
 from chalkgrad.calculus.losses import LOSSES
+from chalkgrad.data import cells
 from chalkgrad.data.frames import Frame
 from chalkgrad.errors import InputError, counted
 from chalkgrad.problem import fields, targets
@@ -44,9 +45,25 @@ def predicted(problem: Problem, frame: Frame) -> Predicted:
         return _of_equations(engine, frame)
     given = problem.samples.given
     chosen, truth, notes = _columns(frame, list(given.columns), given.target_names)
+    notes += tuple(_unlisted_labels(frame, chosen))
     if not problem.steps_done and any(layer.drawn for layer in problem.network.layers):
         notes += ("These weights are random, not trained. Give the file that train -o writes.",)
     return replace(_of_layers(engine, frame, chosen, truth), notes=notes)
+
+
+def _unlisted_labels(frame: Frame, inputs: Sequence[str]) -> Iterator[str]:
+    """A label with no input such as `colour=red` may be the one that was left out, or a slip."""
+    listed: dict[str, list[str]] = {}
+    for heading, _, label in (name.rpartition("=") for name in inputs if not frame.find(name)):
+        listed.setdefault(heading.strip(), []).append(label.strip())
+    for heading, labels in listed.items():
+        if not frame.find(heading):
+            continue
+        known, column = set(map(cells.folded, labels)), frame.labels(heading)
+        others = [text for text in dict.fromkeys(column) if cells.folded(text) not in known]
+        places = [f'"{text[:40]}" (row {frame.rows[column.index(text)]})' for text in others[:9]]
+        if places:
+            yield f"In {heading}, {_some(places)} counted only as not {_some(labels)}."
 
 
 def _of_layers(engine: Engine, frame: Frame, chosen: list[str], truth: list[str]) -> Predicted:
@@ -57,7 +74,7 @@ def _of_layers(engine: Engine, frame: Frame, chosen: list[str], truth: list[str]
     x = samples.encode([frame.numbers(name) for name in chosen])
     outputs = _finite(samples.decode(scores.outputs_of(engine, x).astype(float)), frame)
     headings = _numbered("y_hat", outputs.shape[1])
-    if (boundary := scores.class_boundary(problem, samples.arrays()[1])) is None:
+    if (boundary := scores.class_boundary(problem)) is None:
         error = None
         with suppress(InputError):  # the targets may well be left blank
             if truth and "upstream" not in problem.keys:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
 
-from chalkgrad import limits
 from chalkgrad.calculus.arrays import Array
 from chalkgrad.problem.problem import Problem
 from chalkgrad.problem.writing import with_values
@@ -57,6 +57,8 @@ class Run:
 
     ending: Ending = "done"
     diverged_at: int | None = None
+    exploded = False
+    """It diverged with numbers that are still finite."""
     target_loss: float | None = None
 
     def __init__(self, engine: Engine, scored_on: Part | None = None) -> None:
@@ -82,6 +84,9 @@ class Run:
                 self._remember()
             if steps and self._overflows():
                 raise Diverged(engine.step)
+            if steps and (step := self._explosion()) is not None:
+                self.exploded = True
+                raise Diverged(step)
         except KeyboardInterrupt:
             self.ending = "interrupted"
         except Diverged as error:
@@ -93,9 +98,17 @@ class Run:
 
     def _overflows(self) -> bool:
         """The last update can leave finite parameters that give no finite loss."""
-        if _largest(self.engine.values()) > 10.0**limits.EXPONENT:
+        if not all(map(scores.storable, self.engine.values().values())):
             return True
         return self.start.derivation().loss is not None and not math.isfinite(self.score.loss)
+
+    def _explosion(self) -> int | None:
+        """A step from which the loss has been beyond its bound, if it still is."""
+        if not self.score.loss > scores.LOSS_GROWTH:  # most runs are spared a look at their start
+            return None
+        bound = scores.loss_bound(self.start, self.first_loss)
+        beyond = takewhile(lambda moment: not self.loss_at(moment) <= bound, self.moments[:0:-1])
+        return min((moment.step for moment in beyond), default=None)
 
     def _is_wild(self, moment: Moment) -> bool:
         """Whether it would dwarf everything else in a picture of the run."""
@@ -175,7 +188,7 @@ class Run:
     @cached_property
     def boundary(self) -> float | None:
         """The output that parts two classes, or None if the targets are not classes."""
-        return scores.class_boundary(self.start, self.training.y)
+        return scores.class_boundary(self.start)
 
     @cached_property
     def _viewer(self) -> Engine:

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chalkgrad.limits import EXPONENT
 from chalkgrad.problem.problem import Problem
 from chalkgrad.problem.targets import off_target
 from chalkgrad.training.engine import Engine
 from chalkgrad.training.numpy_program import Matrix
 
+LOSS_GROWTH = 1e12
+"""A run has diverged if its loss ends above so many times the larger of its first loss and 1."""
 PIECE = 200_000
 """Neurons' values that are computed at a time, so that they stay in the processor's cache."""
 
@@ -57,6 +60,17 @@ class Score:
     rows: int = 0
 
 
+def storable(values: Matrix) -> Any:
+    """Whether a file can hold each of these matrices. They lie along the last two axes."""
+    return (np.abs(values, dtype=np.float64) <= 10.0**EXPONENT).all(axis=(-2, -1))
+
+
+def loss_bound(problem: Problem, first_loss: Any) -> Any:
+    """The most that a loss may end at. Beyond it the numbers are finite, but of no use."""
+    growth = math.inf if problem.optimizer.options.get("maximize") else LOSS_GROWTH
+    return np.fmax(1, np.abs(first_loss)) * growth
+
+
 def _boundary_of(y: Matrix) -> float | None:
     """The output halfway between "no" and "yes", or None if these targets are not classes."""
     for off in (0, -1):
@@ -66,15 +80,17 @@ def _boundary_of(y: Matrix) -> float | None:
     return None
 
 
-def class_boundary(problem: Problem, y: Matrix | None) -> float | None:
-    """As `_boundary_of`, for a problem whose training targets are `y`."""
+def class_boundary(problem: Problem, y: Matrix | None = None) -> float | None:
+    """As `_boundary_of`, for all of a problem's targets, held out or not."""
     samples = problem.samples
     if not samples or "upstream" in problem.keys:
         return None
-    if samples.given.labels or (samples.classes and y is None):
+    targets = samples.given.targets
+    if samples.given.labels or (samples.classes and not targets):
         return (1 + off_target(problem.objective.loss)) / 2
-    if y is None or samples.scales.keys() & samples.given.targets.keys():
+    if not targets or samples.scales.keys() & targets.keys():
         return None
+    y = np.array(list(targets.values()), np.float64).T
     return _boundary_of(y) if samples.classes or (y != y[0]).any() else None
 
 

@@ -75,4 +75,9 @@ def divergence(run: Run) -> str:
     if run.start.derivation().loss and not math.isfinite(run.first_loss):
         remedy = "The loss is not finite from the start: change the inputs or starting values."
     seen = f"training diverged at step {run.diverged_at}: its numbers are no longer finite."
+    if run.exploded:
+        seen = (
+            f"training diverged by step {run.diverged_at}: the loss has grown from "
+            f"{run.first_loss:.4g} to {run.score.loss:.4g} at step {run.engine.step}."
+        )
     return " ".join([seen, remedy, *map(str, findings(run))])

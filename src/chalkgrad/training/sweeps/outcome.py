@@ -22,6 +22,10 @@ class Outcome:
     steps: int
     target_loss: float | None
     columns: Columns
+    first_loss: float
+    """The largest that a run which did not diverge started from."""
+    planned: int
+    """Runs. They are more than the plan's if the sweep was interrupted."""
 
     @cached_property
     def losses(self) -> NDArray[np.float64]:
@@ -37,6 +41,10 @@ class Outcome:
         if "accuracy" in self.columns:
             return np.asarray(self.columns["accuracy"] == 1).reshape(self.plan.shape)
         return None
+
+    @property
+    def interrupted(self) -> bool:
+        return self.planned > len(self.plan)
 
     @property
     def goal(self) -> str:
@@ -59,6 +67,8 @@ class Outcome:
     def _lines(self) -> Iterator[str]:
         diverged = self.columns["diverged"]
         redrawn = ", with the starting weights drawn from the seed" * ("redraw" in self.columns)
+        if self.interrupted:
+            yield f"Interrupted. These are the first runs of {self.planned:,}."
         yield f"{self.size}{redrawn}."
         if self.learnt is not None:
             yield f"{share(self.learnt)} {self.goal}."

@@ -17,6 +17,8 @@ from chalkgrad.training.sweeps.outcome import Outcome, median, share
 
 FLOOR = 1e-12
 """On a logarithmic axis, smaller losses are drawn here: below it there is little but rounding."""
+HEADROOM = 10
+"""Losses above so many times those at the start would squeeze the rest, and are drawn lower."""
 BINS = 50
 
 
@@ -39,21 +41,21 @@ def picture(outcome: Outcome) -> Figure:
     return figure
 
 
-def _scaled(losses: Any) -> tuple[Any, bool, str]:
+def _scaled(losses: Any, outcome: Outcome) -> tuple[Any, bool, str]:
     """The losses to draw, whether their axis is logarithmic, and its label."""
     finite = losses[np.isfinite(losses)]
     if not finite.size or finite.min() < 0 or finite.max() <= 20 * max(FLOOR, finite.min()):
         return losses, False, "Final loss"
-    note = f" (smaller ones at {FLOOR:g})" if finite.min() < FLOOR else ""
-    return (
-        np.where(np.isfinite(losses), np.clip(losses, FLOOR, style.LARGEST), losses),
-        True,
-        f"Final loss{note}",
-    )
+    reach = HEADROOM * max(finite.min(), outcome.first_loss, FLOOR)
+    ceiling = min(style.LARGEST, 10 ** np.ceil(np.log10(reach)))
+    notes = [f"smaller ones at {FLOOR:g}"] * bool(finite.min() < FLOOR)
+    notes += [f"larger ones at {ceiling:g}"] * bool(finite.max() > ceiling)
+    drawn = np.where(np.isfinite(losses), np.clip(losses, FLOOR, ceiling), losses)
+    return drawn, True, "Final loss" + f" ({', '.join(notes)})" * bool(notes)
 
 
 def _histogram(axes: Axes, outcome: Outcome) -> None:
-    losses, logarithmic, label = _scaled(outcome.losses.ravel())
+    losses, logarithmic, label = _scaled(outcome.losses.ravel(), outcome)
     finite = np.isfinite(losses)
     axes.set(xlabel=label, ylabel="Runs", xscale="log" if logarithmic else "linear")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
@@ -83,7 +85,8 @@ def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str
     def by_point(table: Any) -> Any:
         return np.moveaxis(table, axis, -1).reshape(-1, len(points))[:, order]
 
-    points, (losses, logarithmic, loss_label) = points[order], _scaled(by_point(outcome.losses))
+    points = points[order]
+    losses, logarithmic, loss_label = _scaled(by_point(outcome.losses), outcome)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
     marker, colour = "o" if len(points) <= 40 else "", LIGHT["value"]
     top.plot(points, median(losses), marker=marker, markersize=4, color=colour, label="Median")
@@ -93,7 +96,10 @@ def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str
             points, low, high, color=colour, alpha=0.2, lw=0, label="Middle 80% of runs"
         )
         top.legend()
-    top.set(ylabel=loss_label.replace(" (", "\n("), yscale="log" if logarithmic else "linear")
+    top.set(
+        ylabel=loss_label.replace(" (", "\n(").replace(", ", ",\n"),
+        yscale="log" if logarithmic else "linear",
+    )
     shares = {"Diverged": (np.isinf(losses), LIGHT["mistake"])}
     if outcome.learnt is not None:
         shares["Learnt"] = by_point(outcome.learnt), LIGHT["update"]
@@ -111,7 +117,7 @@ def _curves(figure: Figure, outcome: Outcome, axis: int, points: Any, label: str
 def _map(figure: Figure, outcome: Outcome) -> None:
     across, up = outcome.plan.axes
     runs = outcome.losses.reshape(-1, len(across.points), len(up.points))
-    losses, logarithmic, label = _scaled(median(runs).T)
+    losses, logarithmic, label = _scaled(median(runs).T, outcome)
     axes = figure.subplots()
     cells = axes.pcolormesh(
         across.points,
@@ -124,7 +130,7 @@ def _map(figure: Figure, outcome: Outcome) -> None:
     axes.set_xlabel(f"Starting value of {across.label}", parse_math=False)
     axes.set_ylabel(f"Starting value of {up.label}", parse_math=False)
     if np.isfinite(losses).any():
-        figure.colorbar(cells, label=label + (f", median of {len(runs):,} runs" * (len(runs) > 1)))
+        figure.colorbar(cells, label=label + f"\nmedian of {len(runs):,} runs" * (len(runs) > 1))
     if np.isinf(losses).any():
         key = [Patch(color=LIGHT["faint"], label="Diverged")]
         figure.legend(handles=key, loc="outside lower center")

@@ -47,6 +47,16 @@ class Plan:
     def __len__(self) -> int:
         return math.prod(self.shape)
 
+    def start(self, most: int) -> "Plan":
+        """The largest plan whose runs are the first of these, and at most so many."""
+        settings: list[Any] = [self.rates, self.seeds, *(axis.points for axis in self.axes)]
+        rates, seeds, *points = (
+            values[: max(1, most // math.prod(self.shape[k + 1 :]))]
+            for k, values in enumerate(settings)
+        )
+        axes = (axis._replace(points=kept) for axis, kept in zip(self.axes, points, strict=True))
+        return Plan(rates, seeds, tuple(axes))
+
     def columns(self, runs: range) -> Columns:
         rate, seed, *grid = np.unravel_index(np.arange(runs.start, runs.stop), self.shape)
         points = {axis.label: axis.points[k] for axis, k in zip(self.axes, grid, strict=True)}

@@ -18,7 +18,14 @@ from chalkgrad.training.compiler import Uncompilable
 from chalkgrad.training.costs import cores, costs, numbers_made, refuse_too_large
 from chalkgrad.training.engine import Diverged, Engine, starting_values
 from chalkgrad.training.numpy_program import Values
-from chalkgrad.training.scores import Part, accuracy, class_boundary, loss_and_outputs
+from chalkgrad.training.scores import (
+    Part,
+    accuracy,
+    class_boundary,
+    loss_and_outputs,
+    loss_bound,
+    storable,
+)
 from chalkgrad.training.sweeps.plan import Axis, Columns, Plan, drawn_parameters, problem_of, starts
 from chalkgrad.training.sweeps.rows import Seen, Supply
 
@@ -35,6 +42,8 @@ BLOCK_ENTRIES, BLOCK_SECONDS = 1_000_000, 0.25
 BLOCKS_PER_CORE, BLOCKS_UNDER_WAY = 4, 256
 ENTRIES_UNDER_WAY = 100_000_000
 """Of the rows that the blocks under way carry with them."""
+FIRST_LOSS = "first_loss"
+"""A score that is no column of the table."""
 JUDGED_AT_ONCE = 20_000_000
 """Numbers made from all the rows. Past it, a run is scored on a few rows at a time."""
 
@@ -90,7 +99,8 @@ class Trainer:
             except Uncompilable:
                 each = range(len(runs["seed"]))
                 scores = stacked([self._with_numpy(runs, seen, k) for k in each])
-        diverged = scores.pop("diverged") | ~np.isfinite(scores["loss"])
+            bound = loss_bound(self.problem, scores[FIRST_LOSS])
+        diverged = scores.pop("diverged") | ~np.isfinite(scores["loss"]) | (scores["loss"] > bound)
         scores = {name: np.where(diverged, np.nan, column) for name, column in scores.items()}
         return scores | {"diverged": diverged}
 
@@ -98,6 +108,7 @@ class Trainer:
         values = starts(self.problem, self._shared, self._drawn, self.axes, runs)
         seeds, kernel = runs["seed"], self._kernel(0, seen)
         tables, finite = seen.parts[""], np.ones(len(seeds), bool)
+        first_loss = self._judged_together(values, seeds, seen, "")["loss"]
         workspace, first = [kernel.workspace()], self.problem.steps_done
         together = len(seeds) / kernel.source.style.copies
         chunk = math.ceil(2 * BLOCK_SECONDS / (self._step_seconds * max(1, together)))
@@ -109,19 +120,21 @@ class Trainer:
             values |= kept
             finite &= np.isfinite(losses)
         for stack in values.values():
-            finite &= np.isfinite(stack).all(axis=(-2, -1))
+            finite &= storable(stack)
 
-        scores: Columns = {"diverged": ~finite}
-        for prefix, tables in seen.parts.items():
-            rows = tables["x"].shape[-2] if tables else 1
-            if numbers_made(self.problem, rows) > JUDGED_AT_ONCE:
-                engines = enumerate(self._engines(values, len(seeds)))
-                scores |= stacked([self._judged(e, prefix, seen.by(k, prefix)) for k, e in engines])
-            else:
-                judge, part = self._kernel(rows, seen), seen.by(slice(None), prefix)
-                kept, losses = judge.run(values, tables, seeds, 0, 1, which=seen.which)
-                scores |= self._scores(prefix, part, losses, kept.get("y_hat"))
+        scores: Columns = {"diverged": ~finite, FIRST_LOSS: first_loss}
+        for prefix in seen.parts:
+            scores |= self._judged_together(values, seeds, seen, prefix)
         return scores
+
+    def _judged_together(self, values: Values, seeds: Any, seen: Seen, prefix: str) -> Columns:
+        tables = seen.parts[prefix]
+        rows = tables["x"].shape[-2] if tables else 1
+        if numbers_made(self.problem, rows) > JUDGED_AT_ONCE:
+            engines = enumerate(self._engines(values, len(seeds)))
+            return stacked([self._judged(e, prefix, seen.by(k, prefix)) for k, e in engines])
+        kept, losses = self._kernel(rows, seen).run(values, tables, seeds, 0, 1, which=seen.which)
+        return self._scores(prefix, seen.by(slice(None), prefix), losses, kept.get("y_hat"))
 
     def _engines(self, values: Values, runs: int) -> Iterator[Engine]:
         """The same engine, with the values of each run in turn."""
@@ -135,12 +148,14 @@ class Trainer:
         run = {name: column[k] for name, column in runs.items()}
         problem = problem_of(Problem(self._keys(seen.by(k))), self.axes, run)
         engine = Engine(problem, dtype=self.dtype, path="numpy")
+        first_loss = self._judged(engine, "", seen.by(k))["loss"]
         with suppress(Diverged):
             while (left := problem.steps_done + self.steps - engine.step) > 0:
                 if self.stopped.is_set():
                     raise CancelledError
                 engine.advance(min(left, 1000))
-        scores: Columns = {"diverged": np.array([left > 0])}
+        diverged = left > 0 or not all(map(storable, engine.values().values()))
+        scores: Columns = {"diverged": np.array([diverged]), FIRST_LOSS: first_loss}
         for prefix in seen.parts:
             scores |= self._judged(engine, prefix, seen.by(k, prefix))
         return scores
@@ -194,13 +209,16 @@ def swept(
     executor: Executor | None,
     advance: Callable[[int], None],
 ) -> Columns:
-    """The scores of every run, in order. Without an executor, threads use every core."""
+    """The scores of every run, in order; or after Ctrl-C, of the first ones, if any are done.
+
+    Without an executor, threads use every core.
+    """
     refuse_too_large(problem)
     supply, schedule = Supply(problem, plan.seeds), problem.schedule
     rows, entries, own_seeds = supply.first.by(0), supply.first.entries, len(plan.seeds) > 1
     own_batches = supply.varies or (own_seeds and schedule.shuffle and schedule.per_epoch > 1)
     together = len(plan) >= LANES and not (own_batches and entries > LANE_TABLE_ENTRIES)
-    boundary = class_boundary(problem, rows.y)
+    boundary = class_boundary(problem)
     trainer = Trainer(problem, rows, boundary, plan.axes, steps, dtype, together, own_seeds)
 
     own_entries = entries * supply.varies
@@ -221,11 +239,16 @@ def swept(
         executor = executor or stack.enter_context(ThreadPoolExecutor(threads))
         stack.callback(trainer.stopped.set)
         stack.callback(lambda: [future.cancel() for future in pending])
-        for first in range(0, len(plan), size):
-            runs = plan.columns(range(first, min(first + size, len(plan))))
-            pending.append(executor.submit(trainer.outcomes, runs, supply.for_seeds(runs["seed"])))
-            collect(under_way - 1)
-        collect(0)
+        try:
+            for first in range(0, len(plan), size):
+                runs = plan.columns(range(first, min(first + size, len(plan))))
+                seen = supply.for_seeds(runs["seed"])
+                pending.append(executor.submit(trainer.outcomes, runs, seen))
+                collect(under_way - 1)
+            collect(0)
+        except KeyboardInterrupt:
+            if not blocks:
+                raise
     return stacked(blocks)
 
 
