@@ -76,6 +76,12 @@ def test_a_weight_can_be_set_in_the_middle_of_a_run():
     assert ask("frame", run=started(FIRST), weight=weight)["scores"][0]["loss"] == pytest.approx(0)
 
 
+def test_a_list_of_parameters_says_when_it_is_cut_short():
+    text = f'forward = "L = sum(w^2) + b"\n[parameters]\nw = {list(range(30))}\nb = 1'
+    listed = ask("train", problem=text)["frame"]["values"]
+    assert listed == [["w", list(range(trainer.SMALL)), True], ["b", [1], False]]
+
+
 def test_two_runs_do_not_disturb_each_other(circle):
     one, other = started(circle), started(circle)
     ask("frame", run=one, steps=5)

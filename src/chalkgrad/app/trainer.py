@@ -129,11 +129,10 @@ class Trainer:
             **(self.scene.frame(self.engine) if self.scene else {"values": self._listed(now)}),
         }
 
-    def _listed(self, now: Moment) -> list[tuple[str, Any]]:
-        return [
-            (q.name, finite(now.values[q.name].ravel()[:SMALL]))
-            for q in self.engine.problem.parameters
-        ]
+    def _listed(self, now: Moment) -> list[tuple[str, Any, bool]]:
+        """Each parameter's name, its first entries, and whether there are more."""
+        entries = {q.name: now.values[q.name].ravel() for q in self.engine.problem.parameters}
+        return [(name, finite(each[:SMALL]), each.size > SMALL) for name, each in entries.items()]
 
     def _findings(self, now: Moment) -> list[str]:
         """Nothing is wrong with a network that has learnt."""

@@ -71,7 +71,8 @@ export function scene(onEdit) {
     byId("time").disabled = frame.steps.length < 2;
     byId("time").ariaValueText = `update ${frame.step}`;
     if (frame.findings) byId("findings").replaceChildren(...frame.findings.map((text) => element("p", { className: "note" }, text)));
-    const listed = (frame.values ?? []).map(([name, values]) => element("p", {}, `${name} = ${values.map((x) => figure(x, 4)).join(", ")}`));
+    const listed = (frame.values ?? []).map(([name, values, more]) =>
+      element("p", {}, `${name} = ${values.map((x) => figure(x, 4)).join(", ")}${more ? ", …" : ""}`));
     byId("values").replaceChildren(...listed);
     draw();
   }
