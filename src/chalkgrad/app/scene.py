@@ -45,7 +45,7 @@ class Scene:
         assert problem.network
         self.problem, self.samples, self.layers = problem, problem.samples, problem.network.layers
         self.training, self.held_out = training, held_out
-        self.boundary = scores.class_boundary(problem, training.y)
+        self.boundary = scores.class_boundary(problem)
         self.plane = views.plane_of(self.samples, GRID)
         self.flat = len(self.plane.ticks) == 1
         self.known = "upstream" not in problem.keys

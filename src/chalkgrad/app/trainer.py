@@ -44,7 +44,7 @@ class Trainer:
             raise InputError("training needs targets. Choose a data set, or give y.")
         self.engine = Engine(problem, path="numpy")
         self.training, self.held_out = scores.parts(problem)
-        self.boundary = scores.class_boundary(problem, self.training.y)
+        self.boundary = scores.class_boundary(problem)
         self.scene = Scene(problem, self.training, self.held_out) if problem.network else None
         self.moments: list[Moment] = []
         self.at = -1

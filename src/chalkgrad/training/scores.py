@@ -80,7 +80,7 @@ def _boundary_of(y: Matrix) -> float | None:
     return None
 
 
-def class_boundary(problem: Problem, y: Matrix | None = None) -> float | None:
+def class_boundary(problem: Problem) -> float | None:
     """As `_boundary_of`, for all of a problem's targets, held out or not."""
     samples = problem.samples
     if not samples or "upstream" in problem.keys:
