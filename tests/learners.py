@@ -95,10 +95,16 @@ class Learner:
     """Where the mistake is made; None for everywhere."""
     form: int = 0
     slip_in: str = ""
+    whim: int | None = None
+    """With this seed, each quantity is rounded or cut off to its own places, from `places` to 6."""
 
-    def shortened(self, x):
-        manner = ROUND_DOWN if self.cuts else ROUND_HALF_UP
-        return Decimal(f"{x:.12f}").quantize(Decimal(10) ** -self.places, manner)
+    def shortened(self, x, key=None):
+        places, cuts = self.places, self.cuts
+        if self.whim is not None:
+            rng = random.Random(f"{self.whim} {key}")
+            places, cuts = rng.randint(places, 6), rng.random() < 0.5
+        manner = ROUND_DOWN if cuts else ROUND_HALF_UP
+        return Decimal(f"{x:.12f}").quantize(Decimal(10) ** -places, manner)
 
     def makes(self, mistake, layer=None):
         return self.mistake == mistake and (layer is None or self.layer in (None, layer))
@@ -129,7 +135,7 @@ class Learner:
             k = self.form % value.size
             value.flat[k] = self.slipped(float(self.shortened(value.flat[k])))
         if self.as_it_goes:
-            value = np.vectorize(lambda x: float(self.shortened(x)))(value)
+            value = np.vectorize(lambda x: float(self.shortened(x, (self.step, name))))(value)
         self.values[self.step, name] = value
         return value
 
@@ -269,13 +275,15 @@ class Learner:
     def sheet(self, values, chosen):
         """The text of the chosen values."""
 
-        def typed(x):
-            return f"[{', '.join(map(typed, x))}]" if x.ndim else f"{self.shortened(x):f}"
+        def typed(x, key):
+            if not x.ndim:
+                return f"{self.shortened(x, key):f}"
+            return f"[{', '.join(typed(part, key) for part in x)}]"
 
         lines = []
         for step, name in chosen:
             lines += [f"step {step}"] * (f"step {step}" not in lines)
-            lines.append(f"{name} = {typed(values[step, name])}")
+            lines.append(f"{name} = {typed(values[step, name], (step, name))}")
         return "\n".join(lines)
 
 
@@ -286,12 +294,13 @@ def chosen_from(rng, values):
     return chosen or [key for key in values if key[1].endswith("_new")]
 
 
-def honest(seed):
-    """A problem, and right work on it."""
+def honest(seed, uneven=False):
+    """A problem, and right work on it. If `uneven`, each quantity has its own precision."""
     rng = random.Random(seed)
     while True:
         keys = problem(rng)
         learner = Learner(rng.randint(2, 6), cuts=rng.random() < 0.5)
+        learner = Learner(2, whim=seed) if uneven else learner
         try:
             values = learner.work(keys, rng.choice([1, 1, 1, 2]))
         except ArithmeticError:
@@ -337,20 +346,22 @@ def differences(written, other, places):
     return [key for key, x in written.items() if np.abs(x - other[key]).max() > 3.01 / 10**places]
 
 
-def planted(seed):
+def planted(seed, uneven=False):
     """Successive seeds go through the mistakes. Each shows in what is written."""
     rng, mistake = random.Random(seed), MISTAKES[seed % len(MISTAKES)]
     while True:
         keys, style = problem(rng), (rng.randint(4, 6), rng.random() < 0.3, rng.random() < 0.7)
+        style, whim = ((4, *style[1:]), seed) if uneven else (style, None)
         steps = (
             2
             if mistake in ("gradients-not-reset", "momentum-mishandled")
             else rng.choice([1] * 5 + [2])
         )
         try:
-            right = Learner(*style).work(keys, steps)
+            right = Learner(*style, whim=whim).work(keys, steps)
             layer = rng.choice([None, rng.randint(1, len(keys["layers"]))])
-            learner = Learner(*style, mistake, layer, rng.randrange(12), rng.choice(list(right))[1])
+            form, slip_in = rng.randrange(12), rng.choice(list(right))[1]
+            learner = Learner(*style, mistake, layer, form, slip_in, whim)
             values = learner.work(keys, steps)
         except ArithmeticError:
             continue
@@ -359,14 +370,15 @@ def planted(seed):
             return Planted(keys, learner, steps, written, wrong[0])
 
 
-def is_passed(seed, check):
+def is_passed(seed, check, uneven=False):
     """Whether honest work is read whole, and nothing in it is called wrong."""
-    return all(e["verdict"] in ("right", "unfinished") for e in check(*honest(seed)).entries)
+    entries = check(*honest(seed, uneven)).entries
+    return all(e["verdict"] in ("right", "unfinished") for e in entries)
 
 
-def score(seed, check):
+def score(seed, check, uneven=False):
     """Whether the first wrong step is found, and whether the planted mistake ranks first."""
-    case = planted(seed)
+    case = planted(seed, uneven)
     first = next((e for e in check(case.keys, case.text).entries if e["verdict"] == "wrong"), None)
     if not first:
         return False, False

@@ -18,6 +18,15 @@ def test_right_work_raises_no_false_alarm():
     assert [seed for seed in range(200) if not learners.is_passed(seed, cg.check)] == []
 
 
+def test_right_work_with_other_places_for_each_quantity_raises_no_false_alarm():
+    hard = [65, 157, 232, 263, 287, 321, 452, 540, 672]
+    assert [s for s in [*range(30), *hard] if not learners.is_passed(s, cg.check, True)] == []
+
+
+def test_mistakes_are_found_in_such_work():
+    assert all(learners.score(seed, cg.check, True) == (True, True) for seed in [*range(10), 156])
+
+
 def test_planted_mistakes_are_located_and_named():
     scores = [
         learners.score(seed, cg.check) for seed in range(3 * len(MISTAKES), 5 * len(MISTAKES))

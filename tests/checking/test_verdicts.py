@@ -110,6 +110,15 @@ def test_more_digits_than_were_carried_are_no_mistake():
     assert summary("mazur", "dL/dW2[1,1] = 0.089254")[0][1] == "wrong"
 
 
+def test_a_small_miss_is_in_doubt_only_where_the_places_vary_and_steps_are_left_out():
+    # The true gradient is 0.082167.
+    wrong = "dL/dW2[1,1] = 0.080473"
+    assert summary("mazur", f"L = 0.298371\n{wrong}")[1][1] == "wrong"
+    assert summary("mazur", f"L = 0.298\n{wrong}")[1][1] == "unfinished"
+    written = "h1 = [0.593270, 0.596884]\nL = 0.298\ndL/dz2 = [0.138499, -0.038098]"
+    assert summary("mazur", f"{written}\n{wrong}")[3][1] == "wrong"
+
+
 def test_an_operand_may_be_rounded_up_at_the_fifth_place():
     problem = {"x": [0.3], "y": 0, "layers": [{"weights": [[1.6405985]]}]}
     assert cg.check(problem, "y_hat = 0.4921796\ndL/dy_hat = 0.4921800")

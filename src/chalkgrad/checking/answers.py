@@ -69,12 +69,8 @@ class Answer:
     @property
     def is_worked(self) -> bool:
         """It has a number, and is not merely copied from the problem."""
-        return bool(self.entries) and self.quantity.kind not in (
-            "input",
-            "target",
-            "parameter",
-            "setting",
-        )
+        given = self.quantity.kind in ("input", "target", "parameter", "setting")
+        return bool(self.entries) and not given
 
 
 @dataclass(frozen=True)

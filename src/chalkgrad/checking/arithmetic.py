@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chalkgrad.checking import grids, limits, spans
 from chalkgrad.checking.answers import Written
 from chalkgrad.checking.grids import DOTS, OPEN_CELL, Cell, Grid, Symbolic, Unreadable
-from chalkgrad.checking.latex import BESIDE, CLOSE, OPEN
+from chalkgrad.checking.latex import BESIDE, CELL, CLOSE, OPEN
 
 _TOKEN = re.compile(
     r"(\s*)(?:((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?)|(\*\*|\.T\b|\.\*|\?+|[^\W\d_]+|\S))"
@@ -163,6 +163,8 @@ class _Parser:
             )
         if token.text.isalpha():
             raise Symbolic
+        if token.text == CELL:
+            raise Unreadable("its row has numbers in several cells. Give each value its own row")
         raise Unreadable(f'"{token.text}" was not expected' if token.text else "it ends too soon")
 
     def deeper(self, parse: Callable[[], Grid]) -> Grid:

@@ -1,5 +1,6 @@
 """Values that people write down on the way, though the derivation has no step for them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,12 +18,15 @@ from chalkgrad.calculus.expressions import (
     substitute,
 )
 from chalkgrad.calculus.rules import derivative
+from chalkgrad.checking import limits
 from chalkgrad.problem.problem import Problem
 
 LOCAL, RESIDUAL, BY_OUTPUT = "local-factor", "residual", "loss-by-output"
 """The rules of their steps: ∂z/∂W, ŷ − y, and the ∂L/∂ŷ that a shortcut passes over."""
 TERMS, PATHS = "loss-terms", "loss-paths"
 """The loss of each output alone, and its derivative by each input of the last layer."""
+ACROSS = "across-steps"
+"""A product of such factors, as ∂ŷ/∂W1 is."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,16 @@ class Asides:
     steps: tuple[Step, ...]
     derivation: Derivation
     """With each of them before the step that it leads to."""
-    detours: dict[str, tuple[Quantity, Step]]
-    """For a step of the derivation: the aside that it can be worked from, and how."""
+    detours: dict[str, list[tuple[Quantity, Step]]]
+    """For a step of the derivation: each aside that it can be worked from, and how."""
 
 
 @lru_cache(maxsize=64)
 def asides(problem: Problem, derivation: Derivation) -> Asides:
     added, terms = list(_residuals(derivation)), list(_terms(problem, derivation))
-    before = {derivation.loss: added + terms[:1]}
+    before = defaultdict(list, {derivation.loss: added + terms[:1]})
     added += terms
-    detours = {}
+    detours = defaultdict(list)
     for step in derivation.phase("backward"):
         find = _by_output if step.rule == "combined" else _local
         for aside, detour in find(problem, derivation, step):
@@ -49,9 +53,17 @@ def asides(problem: Problem, derivation: Derivation) -> Asides:
                 *(s for s in terms if s.roles.get("bottom") == step.target.of),
             ]
             if detour:
-                detours[step.target.name] = aside.target, replace(step, expression=detour)
+                detours[step.target.name].append((aside.target, replace(step, expression=detour)))
+    for aside in _across(problem, derivation):
+        top, gradient = aside.roles["top"], derivation.gradients[aside.roles["bottom"]]
+        added.append(aside)
+        before[gradient].append(aside)
+        step, upstream = derivation.step_of[gradient.name], derivation.gradients.get(top)
+        if upstream and top.shape == (1, 1) and step.rule != "sum-of-paths":
+            detour = upstream * aside.target
+            detours[gradient.name].append((aside.target, replace(step, expression=detour)))
     steps = tuple(s for step in derivation.steps for s in (*before.get(step.target, ()), step))
-    return Asides(tuple(added), replace(derivation, steps=steps), detours)
+    return Asides(tuple(added), replace(derivation, steps=steps), dict(detours))
 
 
 def _residuals(derivation: Derivation) -> Iterator[Step]:
@@ -73,15 +85,9 @@ def _terms(problem: Problem, derivation: Derivation) -> Iterator[Step]:
         return
     each = Quantity("L_o", p.shape, rank=1)
     yield Step(each, _unsummed(call.body), "forward", TERMS)
+    through = (s for s in derivation.phase("backward") if s.roles.get("weights") == last.W)
     back = next(
-        (
-            s
-            for s in derivation.steps
-            if s.target.kind == "gradient"
-            and s.roles.get("weights") == last.W
-            and s.target.base.kind == "value"
-        ),
-        None,
+        (s for s in through if s.target.kind == "gradient" and s.target.base.kind == "value"), None
     )
     if back and not last.bias_inside and last.activation.name != "softmax":
         h = back.target.base
@@ -94,6 +100,49 @@ def _unsummed(x: Expr) -> Expr:
     if is_op(x, "sum"):
         return x.operands[0]
     return apply(x.name, *map(_unsummed, x.args)) if isinstance(x, Op) else x
+
+
+def _across(problem: Problem, derivation: Derivation) -> Iterator[Step]:
+    """Each layer's values by what lies more than a step below them, for one sample.
+
+    By a vector it is a matrix with a row for each neuron. By its own layer's parameters, or for a
+    single neuron, it has the shape of the parameters.
+    """
+    layers = problem.network.layers if problem.network and not problem.batched else ()
+    if len(layers) > limits.ACROSS or any(layer.bias_inside for layer in layers):
+        return
+    slopes = {s.roles["output"]: s.target for s in derivation.steps if s.rule == "local-derivative"}
+
+    def aside(top: Quantity, bottom: Quantity, x: Expr) -> Iterator[Step]:
+        name = f"d{top.name}/d{bottom.name}"
+        alike = top.shape == (1, 1) or bottom.kind == "parameter"
+        q = bottom.derived(name, "value") if alike else Quantity(name, x.shape)
+        if bottom in derivation.gradients and bottom not in derivation.step_of[top.name].reads:
+            yield Step(q, x, "backward", ACROSS, {"top": top, "bottom": bottom})
+
+    path = [s.target for s in derivation.phase("forward") if s.target.layer and s.target.rank]
+    for top in (q for q in path if layers and derivation.step_of[q.name].rule != "identity"):
+        at = top
+        x: Expr | None = None  # ∂top/∂at
+        while at in path:
+            layer, reads = layers[(at.layer or 0) - 1], derivation.step_of[at.name].reads
+            under = next(q for q in reads if q.kind != "parameter")
+            if at.stem != "z":
+                if at not in slopes:  # a softmax
+                    break
+                x = slopes[at] if x is None else x * slopes[at]
+            elif x is None:
+                x = layer.W.T
+            else:
+                own = top.layer == at.layer
+                if own or top.shape == (1, 1):
+                    yield from aside(top, layer.W, under.T @ x)
+                    yield from aside(top, layer.b, x)
+                x = x.T * layer.W.T if own else x @ layer.W.T
+            at = under
+            for step in aside(top, at, x):
+                yield step
+                x = step.target
 
 
 def _by_output(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from chalkgrad.calculus.losses import LOSSES
 from chalkgrad.checking.answers import Answer, Judgement, Sheet, Written
 from chalkgrad.checking.judging import TOO_COARSE, WIDE_OPEN, judge, verdicts
 from chalkgrad.checking.reading import read, readings
@@ -13,14 +12,7 @@ from chalkgrad.errors import InputError
 from chalkgrad.problem.problem import Problem
 
 MOST_BATCH_SIZES = 8
-_LIKELY_LOSSES = (
-    "half-squared",
-    "squared",
-    "mse",
-    "binary-cross-entropy",
-    "cross-entropy",
-    "absolute",
-)
+_LIKELY_LOSSES = "half-squared squared mse absolute binary-cross-entropy cross-entropy"
 
 
 def check_text(
@@ -29,7 +21,7 @@ def check_text(
     """`typed` is as for `read`, and `places` as for `judge`."""
     sheets = readings(problem, text, typed=typed)
     sheet = next(sheets)
-    if not _wrong_count(problem, sheet.answers, 1):
+    if not sheet.unread and not _wrong_count(problem, sheet.answers, 1):
         return sheet, judge(problem, sheet.answers, places=places)
     if others := [other for other in sheets if other.answers != sheet.answers]:
         sheet = min(
@@ -132,12 +124,8 @@ def _other_keys(problem: Problem) -> Iterator[tuple[str, Any]]:
     yield "layout", "xW" if problem.layout == "Wx" else "Wx"
     if problem.derivation().loss:
         one_output = problem.network.sizes[-1] == 1
-        for name in LOSSES:
-            if (
-                name != problem.objective.loss.name
-                and name in _LIKELY_LOSSES
-                and not (one_output and name == "mse")
-            ):
+        for name in _LIKELY_LOSSES.split():
+            if name != problem.objective.loss.name and not (one_output and name == "mse"):
                 yield "loss", name
         if problem.batched:
             yield "reduction", "sum" if problem.objective.reduction == "mean" else "mean"

@@ -92,12 +92,8 @@ class _Trial:
         results: Sequence[dict[Quantity, Any]],
         true: Sequence[Values],
     ) -> None:
-        self.problem, self.derivation, self.cases, self.true = (
-            problem,
-            problem.derivation(),
-            cases,
-            true,
-        )
+        self.problem, self.derivation = problem, problem.derivation()
+        self.cases, self.true = cases, true
         self.faults = {q: self._shape_fault(q, array) for q, array in results[0].items()}
         self.arrays = {
             q: [self._inner(q, result[q]) for result in results]

@@ -11,7 +11,7 @@ from chalkgrad.checking.answers import Cause, Index
 from chalkgrad.checking.asides import BY_OUTPUT
 from chalkgrad.checking.forecast import Forecast
 from chalkgrad.checking.mistakes import MISTAKES
-from chalkgrad.checking.rounding import COARSEST, Claim
+from chalkgrad.checking.rounding import COARSEST, MOST_HIDDEN, Claim
 from chalkgrad.checking.spans import TIE, is_multiple
 from chalkgrad.checking.trace import Key, Made, Trace, centres, span_at
 from chalkgrad.checking.variants import slips, variants
@@ -40,6 +40,16 @@ class Explanation:
     residual: float
     """How many units it leaves unexplained, on average, in the answers that it predicts."""
 
+    def is_a_rounding(self, unit: float) -> bool:
+        """It gives the right value to two places, as a bias does that hardly moves."""
+        cause = self.cause(unit)
+        assert cause.right
+        pairs = zip(cause.values[self.key.name].entries, cause.right.entries, strict=True)
+        return all(
+            is_multiple(float(x), COARSEST) and abs(float(x) - float(y)) < COARSEST
+            for x, y in pairs
+        )
+
     def cause(self, unit: float) -> Cause:
         step = self.trace.step(self.key)
         assert step
@@ -63,7 +73,7 @@ class Diagnosis:
         self.earlier, self.later = earlier, later
         self.step = self.course.step(claim.key)
         self.wrong = list(claim.misfits(trace, self.step))
-        behind = islice(trace.behind(claim.key), 20 * WITNESSES)
+        behind = islice(trace.behind(claim.key), MOST_HIDDEN)
         self.hidden = [key for key in behind if not trace.is_written(key)]
 
     @cached_property
@@ -101,12 +111,8 @@ class Diagnosis:
 
         kept: dict[str, Explanation] = {}
         for e in sorted(found, key=rank):
-            guess = (
-                e.hidden
-                and e.made.variant.index
-                and kept
-                and not any(k.made.variant.index for k in kept.values())
-            )
+            after_rules = kept and not any(k.made.variant.index for k in kept.values())
+            guess = e.hidden and e.made.variant.index and after_rules
             if not (e.hidden and any(standing(e))) and not guess:
                 kept.setdefault(e.made.variant.mistake.id, e)
         return list(kept.values())
@@ -147,17 +153,9 @@ class Diagnosis:
             if key in self.course.tried:
                 continue
             self.course.tried.add(key)
-            q, step = (
-                self.course.derivation(key.step).quantities.get(key.name),
-                self.course.step(key),
-            )
-            if (
-                not q
-                or self.course.inherited(key)
-                or q.kind == "state"
-                or q.stem == "step"
-                or (step and step.aside)
-            ):
+            q, step = self.course.quantity(key), self.course.step(key)
+            unwritable = q.name != key.name or q.kind == "state" or q.stem == "step"
+            if unwritable or self.course.inherited(key) or (step and step.aside):
                 continue
             if (room := room - math.prod(q.shape)) < 0:
                 return
@@ -182,11 +180,7 @@ class Diagnosis:
                 continue
             fork, step = self.trace.fork(made), made.step(self.course, key) or self.step
             x = claim.span(fork, step, index)
-            if (
-                math.isfinite(x[0])
-                and claim.fits(fork, step)
-                and self._agrees_with_earlier(made, fork)
-            ):
+            if math.isfinite(x[0]) and claim.fits(fork, step) and self._agrees(made, fork):
                 fitting.append((made, fork, step))
         # The rivals lie scattered over about five times the miss. Only a short one can hit exactly.
         unit = claim.unit(written)
@@ -218,7 +212,8 @@ class Diagnosis:
         )
         return miss if 0 < miss < math.inf else 1.0
 
-    def _agrees_with_earlier(self, made: Made, fork: Trace) -> bool:
+    def _agrees(self, made: Made, fork: Trace) -> bool:
+        """With the earlier answers."""
         return all(
             c.fits(fork, made.step(self.course, c.key) or self.course.step(c.key))
             for c in self.earlier

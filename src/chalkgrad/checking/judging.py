@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import Literal, NamedTuple
 
 from chalkgrad.calculus.arrays import Array
@@ -13,7 +13,7 @@ from chalkgrad.checking import limits
 from chalkgrad.checking.answers import Answer, Cause, Finding, Judgement, Verdict, Written
 from chalkgrad.checking.diagnosis import WITNESSES, Diagnosis, Explanation
 from chalkgrad.checking.mistakes import MISTAKES
-from chalkgrad.checking.rounding import COARSEST, Claim, shortenings
+from chalkgrad.checking.rounding import COARSEST, Claim, loosened, shortenings
 from chalkgrad.checking.trace import Course, Key, Trace, centres, span_at
 from chalkgrad.checking.variants import Variant
 from chalkgrad.problem.problem import Problem
@@ -22,6 +22,8 @@ Search = Literal["causes", "roundings", "nothing"]
 """How far to look for what explains an answer that does not fit."""
 
 MOST_SHORTENINGS = 8
+ODDS = 5_000
+"""On uneven work, a cause must predict an answer so many times better than rounding does."""
 FINEST_SKIPPED = 1e-6
 
 TOO_COARSE = "It has too few digits to tell. Keep at least two decimal places."
@@ -30,6 +32,10 @@ NOT_EVALUATED = "The arithmetic is right so far. Work it out to a number."
 WIDE_OPEN = "An earlier value was rounded too far to tell. Keep more digits."
 TOO_LARGE = "The work is too large to try every cause for each wrong value."
 LAST_PLACE = "Its last digit is off. Keep more places, so that rounding can be told from a slip."
+UNWRITTEN = (
+    "It is a little off, perhaps by rounding in steps that are not written. Write them, or keep "
+    "the same number of places throughout."
+)
 FROM_COARSE = "It follows from an earlier value that has too few digits."
 
 
@@ -54,7 +60,7 @@ def verdicts(problem: Problem, answers: Iterable[Answer], search: Search) -> Ite
     return _Judge(problem, answers, 0, search).findings()
 
 
-def _as_new_value(answer: Answer, trace: Trace) -> Answer:
+def as_new_value(answer: Answer, trace: Trace) -> Answer:
     """A change is judged by the new value that it gives."""
     if not answer.change:
         return answer
@@ -80,7 +86,7 @@ class _Judge:
         self.key = Trace(course, exact=True)
         self.given = sorted(written, key=lambda a: (course.position(Key.of(a)), a.line))
         course.refuse_too_much(max((answer.step for answer in self.given), default=0))
-        answers = [_as_new_value(answer, self.key) for answer in self.given]
+        answers = [as_new_value(answer, self.key) for answer in self.given]
         groups: dict[Key, list[Answer]] = defaultdict(list)
         for answer in answers:
             groups[Key.of(answer)].append(answer)
@@ -103,7 +109,7 @@ class _Judge:
     def findings(self) -> Iterator[Finding]:
         seen: dict[tuple[object, ...], Finding] = {}
         for k, claim in enumerate(self.claims):
-            claim = replace(claim, answer=(answer := _as_new_value(self.given[k], self.own)))
+            claim = replace(claim, answer=(answer := as_new_value(self.given[k], self.own)))
             same = claim.key, answer.evaluated, answer.shape, answer.change, *answer.entries.items()
             if first := seen.get(same):
                 verdict = "carried" if first.verdict == "wrong" else first.verdict
@@ -153,11 +159,11 @@ class _Judge:
         for account in fitting:
             if not claim.is_vague(account, step):
                 return self._follows(account)
-        aside, detour = self.course.asides(claim.key.step).detours.get(claim.key.name, (None, None))
-        if aside and claim.key._replace(name=aside.name) in self.literal.written:
-            for account in accounts:
-                if claim.fits(account, detour) and not claim.is_vague(account, detour):
-                    return self._follows(account)
+        detours = self.course.asides(claim.key.step).detours.get(claim.key.name, ())
+        for (aside, detour), account in product(detours, accounts):
+            written = claim.key._replace(name=aside.name) in self.literal.written
+            if written and claim.fits(account, detour) and not claim.is_vague(account, detour):
+                return self._follows(account)
         if fitting and self.course.skipped and claim.is_far_off(fitting[-1], step):
             return _Ruling("wrong", self.own)
         if fitting:
@@ -192,9 +198,8 @@ class _Judge:
                 if claim.fits(account, step, COARSEST):
                     return _Ruling("unfinished", account, TOO_LARGE)
                 continue
-            forks = shortenings(
-                claim, account, step, self.places, to_zero=not rules or self.shortens > 0
-            )
+            to_zero = not rules or self.shortens > 0 or self._is_uneven
+            forks = shortenings(claim, account, step, self.places, to_zero)
             for unit, fork in islice(forks, MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
                     self.shortens = max(self.shortens, unit)
@@ -209,19 +214,40 @@ class _Judge:
                 return (
                     self._follows(account) if cuts else _Ruling("unfinished", account, LAST_PLACE)
                 )
+        for account in accounts if self.search != "nothing" and self._is_uneven else ():
+            fork = loosened(claim, account, min(COARSEST, 10.0**-self.places))
+            named = any(
+                claim.odds(e.trace, fork) > ODDS and not e.is_a_rounding(claim.finest)
+                for e in found[:1]
+            )
+            if not named and claim.fits(fork, step) and not claim.is_vague(fork, step):
+                rival = "".join(f" Or else: {e.made.variant.mistake.message}" for e in rules[:1])
+                return _Ruling("unfinished", fork, UNWRITTEN + rival)
         return _Ruling("wrong", self.own, explanations=found)
+
+    @cached_property
+    def _misses(self) -> list[tuple[Claim, float]]:
+        """How far each answer is from the key."""
+        return [
+            (claim, max(abs(x.value - float(true[at])) for at, x in claim.answer.entries.items()))
+            for claim in self.claims
+            if claim.answer.entries and claim.answer.evaluated
+            for true in [self.true(claim.key)]
+        ]
+
+    @cached_property
+    def _is_uneven(self) -> bool:
+        """Values that are rounded, or filled up with zeros, differ in their number of places."""
+        return len({c.finest for c, miss in self._misses if miss > 1e-9 or c.is_padded}) > 1
 
     @cached_property
     def _rounded(self) -> dict[Key, float]:
         """The two quantities that are rounded furthest, with their units."""
-        units = {}
-        for claim in self.claims:
-            true, answer = self.true(claim.key), claim.answer
-            miss = max(
-                (abs(x.value - float(true[at])) for at, x in answer.entries.items()), default=0
-            )
-            if answer.evaluated and claim.finest / 20 < miss < 5 * claim.finest < 6 * COARSEST:
-                units[claim.key] = claim.finest
+        units = {
+            claim.key: claim.finest
+            for claim, miss in self._misses
+            if claim.finest / 20 < miss < 5 * claim.finest < 6 * COARSEST
+        }
         return dict(sorted(units.items(), key=lambda item: -item[1])[:2])
 
     def _too_short(self, answer: Answer, *values: Array) -> bool:

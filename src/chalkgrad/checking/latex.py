@@ -24,15 +24,8 @@ _COMMANDS = {
     **{"varepsilon": "ε", "varphi": "φ", "vartheta": "θ", "partial": "∂", "nabla": "∇", "ell": "L"},
     **{"cdot": "·", "times": "×", "odot": "⊙", "circ": "⊙", "ast": "*", "div": "/", "sum": "Σ"},
     **{"top": "T", "intercal": "T", "prime": "'", "in": "∈", "gt": ">", "lt": "<", "%": "%"},
-    **{
-        "lvert": "abs(",
-        "rvert": ")",
-        "hat": " hat ",
-        "widehat": " hat ",
-        "_": "_",
-        "{": "(",
-        "}": ")",
-    },
+    **{"lvert": "abs(", "rvert": ")", "hat": " hat ", "widehat": " hat "},
+    **{"_": "_", "{": "(", "}": ")"},
     **dict.fromkeys(["le", "leq", "ge", "geq", "ne", "neq"], "≤"),
     **dict.fromkeys(["approx", "simeq", "doteq", "coloneqq", "equiv", "cong"], "="),
     **dict.fromkeys(["leftarrow", "gets"], "←"),
@@ -107,7 +100,7 @@ _PLAIN = [
     (r",\s{0,40}(?:dtype|device|requires_grad|grad_fn|shape)=(?:\([0-9, ]*\)|[^\s,()]+)", ""),
     (r"\b(?:np\.|numpy\.|torch\.|jnp\.)?(?:[aA]rray|tensor|matrix|float(?:32|64))(?=\()", ""),
     (r"""(["'])([\w/∂]{1,40})\1:(?=\s)""", BREAK + r"\2 ="),
-    (r"Parameter containing:|\b(?:np|numpy|torch|math)\.(?=[a-z])", ""),
+    (r"(?m)^>>> |Parameter containing:|\b(?:np|numpy|torch|math)\.(?=[a-z])", ""),
     (r"(?<![=<>!])(?:==|:=|~=)(?!=)|(?<=\s)~(?= ?-?[0-9\[])", "="),
     (r"(?<=[⟧)}0-9]) {0,9}\n {0,40}(?=[(\[ ]{0,9}⟦)", SOFT),  # a product that goes on
     (r"[<>!]=", "≤"),
@@ -238,12 +231,8 @@ def _with_macros_expanded(text: str) -> str:
             for k in range(1, count + 1):
                 argument, end = _group(text, end)
                 body = body.replace(f"#{k}", argument.replace("\n", " "))[: limits.MACRO]
-            kept += [
-                text[at : found.start()],
-                body,
-                " ",
-                "\n" * text.count("\n", found.start(), end),
-            ]
+            lines = "\n" * text.count("\n", found.start(), end)
+            kept += [text[at : found.start()], body, " ", lines]
             at, room = end, room - len(body) - 1
         text = "".join(kept) + text[at:]
     if macros and (left := use.search(text)):

@@ -30,6 +30,9 @@ MACRO_DEPTH = 4
 NAME = 200
 """Characters in the name of a quantity."""
 
+ACROSS = 6
+"""Layers of a network whose derivatives across several steps, such as ∂ŷ/∂W1, are read."""
+
 CODE_SEARCH = 20_000_000
 """Numbers computed in the search for the cause of one wrong array that a function returns."""
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from chalkgrad.calculus.expressions import Call, Const, Quantity, walk
 from chalkgrad.calculus.optimizers import STEP_COUNT
 from chalkgrad.checking import limits
-from chalkgrad.checking.asides import BY_OUTPUT, LOCAL, PATHS, RESIDUAL, TERMS, asides
+from chalkgrad.checking.asides import ACROSS, BY_OUTPUT, LOCAL, PATHS, RESIDUAL, TERMS, asides
 from chalkgrad.checking.latex import plain_text
 from chalkgrad.checking.spelling import SPELLED, Spelling, is_function, spelling
 from chalkgrad.problem.problem import Problem
@@ -20,11 +20,18 @@ from chalkgrad.typeset.view import View
 
 _ALIASES = {
     "L": "l e j c loss cost error etotal totalerror totalloss",
-    "y_hat": "yhat ypred pred prediction output",
-    "y": "target ytrue",
-    "x": "input",
+    "y_hat": "yhat ypred pred prediction predictions output outputs",
+    "y": "target targets ytrue",
+    "x": "input inputs",
     "learning_rate": "alpha eta lr learningrate",
 }
+_LOSS_NAMES = {
+    "mse": "mse mseloss meansquarederror",
+    "squared": "sse",
+    "binary-cross-entropy": "bce bceloss binarycrossentropy ce crossentropy logloss nll",
+    "cross-entropy": "ce celoss crossentropy logloss nll",
+}
+_ANY_LOSS = {"mae", *" ".join(_LOSS_NAMES.values()).split()}
 _PARTIAL = re.compile(r"[\s({]*[d∂]([^/]+)/[\s({]*[d∂]([^/]+)", re.IGNORECASE)
 _APPLIED = re.compile(
     r"[\s{]*([^\W\d]\w*?(?:-relu)?)[\s}]*('|_?prime|_deriv(?:ative)?)?\s*\((.+)", re.IGNORECASE
@@ -48,6 +55,10 @@ class Meaning:
     change: bool = False
     number: Literal["", "layer", "neuron"] = ""
     """What a bare number in the name, as in `h1`, was taken for."""
+    scheme: str = ""
+    """The way of numbering under which a name such as `w12` means this."""
+    doubt: str = ""
+    """Why the name may mean something else. It is then read only if its value is right."""
 
 
 class _Row(NamedTuple):
@@ -102,6 +113,15 @@ class Names:
         for letter, q in own:  # with one hidden layer, a name may go without the layer's number
             if q.layer == 1 and len(self.layers) <= (1 if q.stem == "W" else 2):
                 self._add(letter, q, native=True)
+            last = q.layer == len(self.layers)
+            words = "out output o" if last else "hidden hid h" * (len(self.layers) == 2)
+            for word in words.split()[: 3 if q.stem in ("z", "b") else 2]:  # w_h1 may leave h1
+                self._add(f"{letter}_{word}", q)
+        if self.layers and self.layers[-1].activation.name in ("sigmoid", "softmax"):
+            p = self.derivation.output
+            self._add("logits", self.derivation.step_of[p.name].reads[0])
+            for word in ("p", "probs", "probabilities"):
+                self._add(word, p, alias=True)
 
     def _add(self, text: str, q: Quantity, native: bool = False, alias: bool = False) -> None:
         if not (found := spelling(text)):
@@ -169,11 +189,8 @@ class Names:
     def _factors(self, top: Meaning, bottom: Meaning) -> Iterator[Meaning]:
         """`∂z2/∂W2`, or one entry of it, such as `∂net_o1/∂w5`."""
         for step in self.asides:
-            if (
-                step.rule not in (LOCAL, PATHS)
-                or step.roles["bottom"] != bottom.quantity
-                or top.after
-            ):
+            by = step.roles["bottom"] if step.rule in (LOCAL, PATHS, ACROSS) else None
+            if by != bottom.quantity or top.after:
                 continue
             q, of, place = step.target, step.roles["top"], bottom.place
             if self.view.same_as(of) != self.view.same_as(top.quantity):
@@ -181,8 +198,10 @@ class Names:
             neuron = top.place or (1,) * (of.shape == (1, 1))
             if not neuron and bottom.quantity.stem == "W" and len(place) == 2:
                 neuron = place[:1] if bottom.flipped else place[1:]  # the one that it leads to
-            if not self.layers:
-                yield replace(bottom, quantity=q)
+            if not self.layers or q.of:  # it has the shape of the bottom
+                to = place[:1] if bottom.flipped or q.rank == 1 else place[1:]
+                if not self.layers or top.place in ((), to, (1,) * (of.shape == (1, 1))):
+                    yield replace(bottom, quantity=q)
             elif not (place or top.place):
                 yield from (Meaning(q, flipped=flipped) for flipped in (False, True))
             elif self.problem.batched or len(neuron) != 1:
@@ -212,7 +231,6 @@ class Names:
                 ]
             letter = self.problem.symbols.get("z") or self.notation.stems.get("z", "z")
             sums = self._symbol(letter + match[1]) or [m for m in inner if m.quantity.stem == "z"]
-            sums = sums or self._layer_called(match[1].strip("_{} ").lower())
             return [
                 replace(m, scale=-1 if self.notation.negated else 1) for m in self._gradients(sums)
             ]
@@ -220,13 +238,6 @@ class Names:
             found = self._gradients(self._symbol(match[1]))
             return [replace(m, scale=abs(self.view.scale(m.quantity))) for m in found]
         return []
-
-    def _layer_called(self, word: str) -> list[Meaning]:
-        """The weighted sums that the word in `δ_out` or `δ_hidden` stands for."""
-        hidden = word in ("h", "hid", "hidden") and len(self.layers) == 2
-        number = len(self.layers) if word in ("o", "out", "output") else int(hidden)
-        sums = (q for q in self.derivation.gradients if q.stem == "z")
-        return [Meaning(q) for q in sums if q.layer == number]
 
     def _gradients(self, meanings: list[Meaning]) -> list[Meaning]:
         return [
@@ -281,7 +292,8 @@ class Names:
             own := list(self._plain(found._replace(letters=found.letters + found.mark)))
         ):
             return own
-        meanings = list(self._plain(found)) or list(self._kept(found))
+        meanings = self._run_together(found) or [*self._plain(found)] or [*self._kept(found)]
+        meanings = meanings or self._loss_called(found)
         if found.mark != "new":
             return meanings
         updated = self.derivation.updated
@@ -294,6 +306,40 @@ class Names:
             )
             or (updated and m.quantity.kind == "value")
         ]
+
+    def _loss_called(self, found: Spelling) -> list[Meaning]:
+        """`MSE` and the like, which people also say of a multiple or a part of the loss."""
+        word, loss, objective = found.letters.lower(), self.derivation.loss, self.problem.objective
+        if not (loss and self.layers) or found.numbers or word not in _ANY_LOSS:
+            return []
+        name, one = objective.loss.name, self.layers[-1].size == 1
+        kinds = ("mse", "squared") if one and name in ("mse", "squared") else (name,)
+        sure = any(word in _LOSS_NAMES.get(kind, "").split() for kind in kinds)
+        sure &= not self.problem.batched or (word == "sse") == (objective.reduction == "sum")
+        doubt = f"it may not be the whole of this problem's loss ({name}). Write L for that"
+        return [Meaning(loss, doubt="" if sure and not (objective.l2 or objective.l1) else doubt)]
+
+    def _run_together(self, found: Spelling) -> list[Meaning]:
+        """In `w12` or `z21`, books differ on which digit is the layer, the neuron or the input."""
+        digits, letter = "".join(found.numbers), found.letters
+        if not 2 <= len(digits) <= 3 or found.raised or found.typed_index or self.notation.numbered:
+            return []
+        if not self.layers[1:] or max(max(layer.W.shape) for layer in self.layers) > 9:
+            return []
+        if found.numbers[1:] and (letter, len(digits)) != ("w", 2):
+            return []
+        ways = {"layer first": digits, "layer last": digits[-1] + digits[:-1]}
+        if letter.lower() == "w" and len(digits) == 2:
+            ways = {"layer first": digits} | {
+                f"W{k.number}": f"{k.number}{digits}" for k in self.layers
+            }
+        ways |= {f"{way}, turned": d[0] + d[:0:-1] for way, d in ways.items() if len(d) == 3}
+        meanings = [
+            replace(m, scheme=way)
+            for way, spread in ways.items()
+            for m in self._plain(found._replace(numbers=tuple(spread), raised=True))
+        ]
+        return [*meanings, *filter(None, [self._numbered(found)])]
 
     def _kept(self, found: Spelling) -> Iterator[Meaning]:
         """What an optimiser keeps about a parameter, such as `v_W1`."""
@@ -311,7 +357,7 @@ class Names:
     def _plain(self, found: Spelling) -> Iterator[Meaning]:
         numbered = self._numbered(found)
         if numbered and self.notation.numbered:
-            yield replace(numbered, number="")
+            yield replace(numbered, number="", scheme="")
             return
         rows = [
             row
@@ -322,33 +368,21 @@ class Names:
         if not self.layers:
             rows = [row for row in rows if row.letters == found.letters] or rows
         bare = bool(self.layers) and len(found.numbers) == 1 and not found.raised
+        bare &= not found.typed_index
         for row in sorted(rows, key=lambda row: -len(row.numbers)):
             q, digits = row.quantity, found.numbers[len(row.numbers) :]
             if len(digits) == 1 and q.rank == len(digits[0]) == 2 and max(q.shape) < 10:
                 digits = tuple(digits[0])
             if len(digits) > 2 or (len(digits) == 2 and q.rank < 2 and q.layer and not row.numbers):
                 continue
-            flipped = (
-                self.view.flipped(q)
-                if row.native and not found.typed_index
-                else self.problem.transposed(q)
-            )
-            if (
-                self.notation.numbered
-                and row.native
-                and digits
-                and q.stem in ("z", "h", "y", "y_hat")
-            ):
+            shown, counted = row.native and not found.typed_index, self.notation.numbered
+            flipped = self.view.flipped(q) if shown else self.problem.transposed(q)
+            if counted and row.native and digits and q.stem in ("z", "h", "y", "y_hat"):
                 flipped = True
             number: Literal["", "layer", "neuron"] = "layer" if row.numbers else "neuron"
-            ambiguous = (
-                bare
-                and q.stem in ("z", "h", "W", "b")
-                and not found.typed_index
-                and not self.notation.numbered
-            )
+            ambiguous = bare and q.stem in ("z", "h", "W", "b") and not counted
             yield Meaning(q, tuple(map(int, digits)), flipped, number=number if ambiguous else "")
-        if numbered:
+        if numbered and int(found.numbers[0]) <= 10:
             yield numbered
 
     def _numbered(self, found: Spelling) -> Meaning | None:
@@ -356,9 +390,10 @@ class Names:
         if found.letters != "w" or len(found.numbers) != 1 or found.raised or found.typed_index:
             return None
         k = int(found.numbers[0]) - 1
-        for layer in self.layers if 0 <= k < 10 or self.notation.numbered else ():
+        for layer in self.layers if k >= 0 else ():
             neuron, source = divmod(k, layer.W.shape[0])
             if 0 <= neuron < layer.size:
-                return Meaning(layer.W, (neuron + 1, source + 1), flipped=True, number="neuron")
+                place = neuron + 1, source + 1
+                return Meaning(layer.W, place, flipped=True, number="neuron", scheme="counted")
             k -= layer.W.shape[0] * layer.size
         return None

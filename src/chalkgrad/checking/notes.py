@@ -13,6 +13,7 @@ _MARKER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _BRACKET = re.compile(f"[{re.escape(OPENERS + CLOSERS)}]")
+_NUMBER = re.compile(rf"[-\s({{\[{OPEN}]*\.?[0-9]")
 _RUNS_ON = re.compile(r"[=←+\-·×*/⊙]\s*$")
 _GOES_ON = re.compile(r"\s*(?:=|[+·×⊙]\s*[^\s=]*[0-9(⟦][^=]*(?:=|$)|-\s*[0-9.(][^=A-Za-z]*(?:=|$))")
 
@@ -62,14 +63,8 @@ def statements(notes: str) -> list[Statement | Marker]:
         marker = _MARKER.match(text) if first else None
         if marker:
             title, is_statement = marker[3].strip(" #*_=-}].:)"), "=" in marker[3].strip(" =")
-            found.append(
-                Marker(
-                    line,
-                    marker[1].lower(),
-                    int(marker[2].replace(",", "")),
-                    "" if is_statement else title,
-                )
-            )
+            word, number = marker[1].lower(), int(marker[2].replace(",", ""))
+            found.append(Marker(line, word, number, "" if is_statement else title))
             current, text = None, marker[3] if is_statement else "#"
         if text.lstrip().startswith("#") or re.fullmatch(r"\s*[-=_*]{3,}\s*", text):
             continue
@@ -100,27 +95,44 @@ def _fragments(text: str) -> Iterator[tuple[int, str, bool, bool]]:
     for line in text.split("\n"):
         if CELL in line or re.fullmatch(r"\s*\|.*\|\s*", line):
             line = _row(line)
-        parts, first = line.split(BREAK), True
+        parts, first = _with_values_in_their_sentences(line.split(BREAK)), True
         alone = sum(bool(part.strip()) for part in parts) == 1
         if line.lstrip().startswith("#"):
             parts, alone = [line.replace(BREAK, " ")], True
         for part in parts:
             if part.strip():
-                yield (
-                    number + part.count(SOFT, 0, len(part) - len(part.lstrip())),
-                    part.replace(SOFT, " "),
-                    first,
-                    alone,
-                )
+                skipped = part.count(SOFT, 0, len(part) - len(part.lstrip()))
+                yield number + skipped, part.replace(SOFT, " "), first, alone
                 first = False
             number += part.count(SOFT)
         number += 1
+
+
+def _with_values_in_their_sentences(parts: list[str]) -> list[str]:
+    """`the gradient of $W_1$ is $0.3$` is one statement."""
+    found, start = list[str](), 0
+    for part in parts:
+        found.append(part)
+        if re.search("[=←]", part):
+            start = len(found)
+        elif _NUMBER.match(part):
+            if (
+                re.search(r"[a-z]{2}:?\s+$", lead := " ".join(found[start:-1]))
+                and " " in lead.strip()
+            ):
+                found[start:] = [lead + part]
+            start = len(found)
+    return found
 
 
 def _row(line: str) -> str:
     """A table's row is a name and its value, unless its cells have their own `=`."""
     cells = [cell.strip() for cell in re.split(f"[|{CELL}]", line.replace(BREAK, " "))]
     cells = [cell for cell in cells if cell.strip(":- ")]
+    if cells and re.fullmatch("(?:before|after)(?: step [0-9,]+)?", cells[0]):
+        return ""  # the summary that `explain` ends with
     if any("=" in cell[1:] for cell in cells):
         return BREAK.join(cells)
-    return f"{cells[0]}: {cells[-1].lstrip('=')}" if len(cells) > 1 else " ".join(cells)
+    numbers = [cell for cell in cells[1:-1] if re.fullmatch(r"-?[0-9.]+", cell)]
+    values = f" {CELL} ".join(cell.lstrip("=") for cell in [*numbers, *cells[-1:]])
+    return f"{cells[0]}: {values}" if len(cells) > 1 else " ".join(cells)

@@ -124,13 +124,8 @@ def _placed(value: Grid, meaning: Meaning) -> Placed:
     options.append((grids.transposed(value), "transposed" if weights else "right"))
     if weights and q.kind == "gradient" and m == n and sorted(grids.shape(value)) == [1, n]:
         options.append(([[cell for row in value for cell in row]] * m, "flat"))
-    if (
-        m * n > 1
-        and grids.shape(value) == (1, 1)
-        and not value[0][0].span[0]
-        and value[0][0].written
-        and not meaning.number
-    ):
+    zero = grids.shape(value) == (1, 1) and value[0][0].written and not value[0][0].span[0]
+    if zero and m * n > 1 and not meaning.number:
         options.append(([value[0] * n] * m, "right"))  # a zero stands for zeros of any shape
     for grid, shape in options:
         grid = _without_dots(grid, needed)

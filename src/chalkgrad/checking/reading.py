@@ -13,9 +13,11 @@ from chalkgrad.checking import grids, limits
 from chalkgrad.checking.answers import Answer, Sheet, Unread
 from chalkgrad.checking.clauses import Clause, clauses, is_value, named, value_of
 from chalkgrad.checking.grids import Symbolic, Unreadable
+from chalkgrad.checking.judging import as_new_value
 from chalkgrad.checking.names import Meaning, Names
 from chalkgrad.checking.notes import Marker, Statement, statements
 from chalkgrad.checking.placing import answer_from, entry_name, label_of
+from chalkgrad.checking.rounding import CLOSE
 from chalkgrad.checking.spelling import is_function, spelling
 from chalkgrad.checking.trace import Course, Key, Trace, span_at
 from chalkgrad.errors import InputError, suggestion
@@ -49,7 +51,7 @@ def readings(problem: Problem, text: str, *, typed: bool = False) -> Iterator[Sh
 class _Parsed:
     def __init__(self, found: Sequence[Statement | Marker], names: Names) -> None:
         self.names, self.items = names, list(clauses(found, names))
-        stated = [c for c in self.items if isinstance(c, Clause) and c.links]
+        stated = [c for c in self.items if isinstance(c, Clause) and c.links and not c.prose]
         strange = [clause for clause in stated if not clause.meanings]
         self.unknown = {clause.label for clause in strange if _is_claim(clause, names)}
         worked = (
@@ -144,12 +146,8 @@ class _Reader:
             if isinstance(c, Clause) and c.links and isinstance(value_of(c.links[0]), Symbolic)
             for meaning in c.meanings
         }
-        points = any(
-            re.search(r"[0-9]\.[0-9]", link)
-            for c in items
-            if isinstance(c, Clause)
-            for link in c.links
-        )
+        links = (link for c in items if isinstance(c, Clause) for link in c.links)
+        points = any(re.search(r"[0-9]\.[0-9]", link) for link in links)
         for item in items:
             if isinstance(item, Marker):
                 counts = item.word == "iteration" or (
@@ -169,11 +167,7 @@ class _Reader:
         valued = {answer.quantity.name for answer in answers if answer.entries}
         answers = [a for a in answers if a.evaluated or a.entries or a.quantity.name not in valued]
         notation, remarks = self.names.notation, []
-        if (
-            notation.name != notation_of(self.names.problem).name
-            and not self.typed
-            and notation.name != "default"
-        ):
+        if notation.name not in (notation_of(self.names.problem).name, "default"):
             remarks.append(f"The names are read in the notation of {notation.description}.")
         return Sheet(
             tuple(answers),
@@ -192,6 +186,10 @@ class _Reader:
 
     def _options(self, clause: Clause, step: int, points: bool) -> Options:
         """Each meaning of the name that the value's shape fits."""
+        if clause.prose:
+            raise Unreadable(
+                "it seems to state a value, but of what is unclear. Write name = value"
+            )
         if not clause.meanings:
             if _is_claim(clause, self.names):
                 raise Unreadable(self._unknown(clause.label))
@@ -220,8 +218,10 @@ class _Reader:
         if not found:
             raise errors[0]
         found = [option for option in found if option[1].entries] or found
+        if found[0][0].doubt and not self._is_true(found[0][1]):
+            raise Unreadable(found[0][0].doubt)
         others = {aside.target.name for aside in self.names.asides if not aside.target.of}
-        if found[1:] and found[-1][1].quantity.name in others:
+        if found[1:] and found[-1][1].quantity.name in others and not found[0][0].scheme:
             return [self._nearest(clause, found)]
         return found
 
@@ -233,6 +233,7 @@ class _Reader:
             if not (_DIFFERENCE.fullmatch(clause.links[0]) or clause.links[-1].startswith("-")):
                 return found[0]
             found = found[1:]
+        found = [option for option in found if not option[1].quantity.of]  # one step, if it can be
         return min(found, key=lambda option: sum(miss for miss, _ in self._misses(option[1])))
 
     def _is_begun(self, clause: Clause) -> bool:
@@ -247,7 +248,10 @@ class _Reader:
         if re.fullmatch(r"[d∂]\S+/[d∂]\S+", label_of(label)) and all(
             self.names.meanings(part.strip("{}( ")[1:]) for part in label.split("/")
         ):
-            return "this derivative is not a factor of one step of the chain rule"
+            return (
+                "this derivative has no agreed shape here, or is not one that is checked. Give its "
+                "factors, one step each, or the gradient of the loss"
+            )
         known = [
             name for name, q in self.names.derivation.quantities.items() if q.kind != "setting"
         ]
@@ -258,20 +262,10 @@ class _Reader:
     def _refuse_stray_words(self, link: str) -> None:
         """A formula is passed over, but a value with a typing error in it is not."""
         words = {word.lower() for word in _WORD.findall(link)}
-        known = {
-            w
-            for w in words
-            if w in self.names.words
-            or w in _FORMULA_WORDS
-            or w in grids.FUNCTIONS
-            or is_function(w)
-            or w[1:] in self.names.words
-        }
-        if (
-            words - known
-            and (not known or re.fullmatch(r"[-+\[(\s]*[0-9][^{_^]*", link))
-            and "{" not in link
-        ):
+        known = {w for w in words if w in _FORMULA_WORDS or is_function(w) or w in grids.FUNCTIONS}
+        known |= {w for w in words if w in self.names.words or w[1:] in self.names.words}
+        numeric = not known or re.fullmatch(r"[-+\[(\s]*[0-9][^{_^]*", link)
+        if words - known and numeric and "{" not in link:
             raise Unreadable(
                 f'"{min(words - known)[:30]}" is neither a number nor a name in the problem'
             )
@@ -289,20 +283,27 @@ class _Reader:
     def _settled(self, options: list[Options], unread: list[Unread]) -> Iterator[Answer]:
         """A name that can be a layer or a neuron goes the way of the rest of the sheet."""
         habits = {(m.quantity.base.stem, m.number) for (m, _), *others in options if not others}
+        votes = Counter(
+            m.scheme for found in options for m, a in found if m.scheme and self._is_true(a)
+        )
         for found in options:
             distinct = {(a.quantity, *a.entries): (m, a) for m, a in reversed(found)}
             by_number = {m.number: a for m, a in distinct.values()}
+            if len(distinct) > 1 and all(m.scheme for m, _ in found):
+                if chosen := self._by_scheme(found, votes):
+                    yield chosen
+                else:
+                    answers = [answer for _, answer in reversed(distinct.values())]
+                    unread.append(self._ambiguous("digits can be read in several ways", answers))
+                continue
             if len(distinct) == 1 or not {"layer", "neuron"} <= by_number.keys() or self.typed:
                 yield found[0][1]
                 continue
             layer, neuron = by_number["layer"], by_number["neuron"]
-            stems = (
-                ("z", "h")
-                if layer.quantity.base.stem in ("z", "h")
-                else (layer.quantity.base.stem,)
-            )
+            own = layer.quantity.base.stem
+            stems = ("z", "h") if own in ("z", "h") else (own,)
             evidence: list[set[Any]] = [
-                {number for stem, number in habits if stem == layer.quantity.base.stem and number},
+                {number for stem, number in habits if stem == own and number},
                 {number for stem, number in habits if stem in stems and number},
                 {number for number, answer in by_number.items() if self._is_true(answer)},
                 {number for _, number in habits if number},
@@ -311,24 +312,37 @@ class _Reader:
             if settled := next((votes for votes in evidence if len(votes) == 1), None):
                 yield by_number[settled.pop()]
                 continue
-            either = " or ".join(
-                entry_name(
-                    self.names.problem, a.quantity, next(iter(a.entries), (0, 0)), always=True
-                )
-                for a in (layer, neuron)
-            )
-            reason = f"its number can be that of a layer or of a neuron. Write {either}"
-            unread.append(Unread(layer.label, layer.line, reason, layer.step))
+            cause = "number can be that of a layer or of a neuron"
+            unread.append(self._ambiguous(cause, [layer, neuron]))
 
-    def _is_true(self, answer: Answer) -> bool:
+    def _by_scheme(self, found: Options, votes: Counter[str]) -> Answer | None:
+        """The numbering that makes most of the sheet right, unless this line speaks against it."""
+        most = max(votes[m.scheme] for m, _ in found)
+        best, *tied = {
+            (a.quantity, *a.entries): a for m, a in found if votes[m.scheme] == most
+        }.values()
+        slack = CLOSE * max((abs(x.value) for x in best.entries.values()), default=0)
+        near = any(self._is_true(a, slack) for _, a in found if a != best)
+        return best if most and not tied and (self._is_true(best) or not near) else None
+
+    def _ambiguous(self, cause: str, answers: Sequence[Answer]) -> Unread:
+        problem, first = self.names.problem, answers[0]
+        either = " or ".join(
+            entry_name(problem, a.quantity, next(iter(a.entries), (0, 0)), always=True)
+            for a in answers
+        )
+        return Unread(first.label, first.line, f"its {cause}. Write {either}", first.step)
+
+    def _is_true(self, answer: Answer, slack: float = 0) -> bool:
         """Whether it is the right value, give or take some rounding."""
-        return all(miss <= 3 * min(unit, 0.01) for miss, unit in self._misses(answer))
+        return all(miss <= slack + 3 * min(unit, 0.01) for miss, unit in self._misses(answer))
 
     def _misses(self, answer: Answer) -> list[tuple[float, float]]:
         """How far each entry is from the right value, with the unit of its last place."""
         key = Key.of(answer)
         self.key.course.refuse_too_much(answer.step)
         true = self.key.result(key, 0, self.key.course.step(key))
+        answer = as_new_value(answer, self.key)
         return [(abs(x.value - span_at(true, at)[0]), x.unit) for at, x in answer.entries.items()]
 
     def _in_time(self, answers: list[Answer]) -> Iterator[Answer]:

@@ -3,6 +3,7 @@
 An entry fits if rounding or cutting off can make it of the learner's own operands: each written
 one as it stands or unrounded, and each unwritten value or product at this entry's precision.
 Failing that, the answer fits if shortening some operands to fewer places reproduces all of it.
+Where the precision changes from line to line, that of an unwritten value cannot be known.
 """
 
 import math
@@ -14,13 +15,14 @@ from chalkgrad.calculus.derivation import Step
 from chalkgrad.checking import spans
 from chalkgrad.checking.answers import Answer, Index, Written
 from chalkgrad.checking.spans import Span
-from chalkgrad.checking.trace import Key, Shortened, Trace, centres, span_at
+from chalkgrad.checking.trace import Key, Shortened, Trace, centres, is_moment, span_at
 
 COARSEST = 0.01
 """Nobody is taken to keep fewer than two places in what they do not write."""
 CLOSE = 0.05
 """A value of fewer places counts as right only within this share of the true one."""
 MOST_OPERANDS = 40
+MOST_HIDDEN = 480
 _NAMED = ("value", "gradient", "local")
 
 
@@ -35,6 +37,14 @@ class Claim:
     @property
     def key(self) -> Key:
         return Key.of(self.answer)
+
+    @property
+    def is_padded(self) -> bool:
+        """It has two places or more, and each entry ends in a zero."""
+        values = (x.value for x in self.answer.entries.values())
+        return self.finest < COARSEST * 1.01 and all(
+            spans.is_multiple(x, 10 * self.finest) for x in values
+        )
 
     def unit(self, written: Written) -> float:
         """`0.4` beside `0.192` is 0.400."""
@@ -74,6 +84,17 @@ class Claim:
             better += not before <= 4 * after + 2 * self.unit(written)
             worst = max(worst, after / self.unit(written))
         return better, worst
+
+    def odds(self, narrow: Trace, wide: Trace) -> float:
+        """How many times better one account predicts it than another, which leaves more open."""
+        odds = 1.0
+        for index, (value, unit) in self.answer.entries.items():
+            while unit < COARSEST / 2 and spans.is_multiple(value, 10 * unit):
+                unit *= 10  # final zeros tell nothing
+            off = abs(value - self.span(narrow, narrow.step(self.key), index)[0])
+            _, least, most = self.span(wide, wide.course.step(self.key), index)
+            odds *= max(1, (most - least) / (2 * off + unit))
+        return odds
 
     def is_off_in_second_place(self, trace: Trace, step: Step | None) -> bool:
         """It has two places, and misses by no more than cutting 0.09999… to 0.09 would."""
@@ -166,6 +187,17 @@ def shortenings(
                 shortened = Shortened(chosen, spans.exactly(places, manner, to_zero), products)
                 if claim.fits(fork := trace.fork(shortened=shortened), step):
                     yield 10.0**-places, fork
+
+
+def loosened(claim: Claim, trace: Trace, unit: float) -> Trace:
+    """Each unwritten value behind the answer is rounded or cut off in its own way, up to `unit`."""
+    hidden = (
+        key
+        for key in islice(trace.behind(claim.key), MOST_HIDDEN)
+        if not trace.is_written(key) and (step := trace.course.step(key)) and not is_moment(step)
+    )
+    rounding = spans.to_unit(unit, stored=True)
+    return trace.fork(shortened=Shortened(frozenset(hidden), rounding, unit=unit))
 
 
 def _choices(keys: Sequence[Key], trace: Trace) -> Iterator[tuple[Sequence[Key], bool]]:

@@ -84,7 +84,8 @@ class Course:
         return key.step, key.after, self._orders[derivation].get(key.name, -1)
 
     def quantity(self, key: Key) -> Quantity:
-        return self.asides(key.step).derivation.quantities[key.name]
+        """The gradient before the first step, which one mistake reads, is like the first."""
+        return self.asides(key.step).derivation.quantities[key.name.removeprefix("previous ")]
 
     def operand(self, at: Key, q: Quantity) -> Key:
         if q.stem == "previous" and q.of and at.step > self.first:
@@ -103,10 +104,7 @@ class Course:
         if key.step not in self._givens:
             self._givens[key.step] = self.problem.values | self.problem.givens(key.step)
         value = self._givens[key.step].get(key.name)
-        if value is None:  # the gradient before the first step
-            value = Array.full(
-                self.quantity(key._replace(name=key.name.removeprefix("previous "))).shape, 0.0
-            )
+        value = Array.full(self.quantity(key).shape, 0.0) if value is None else value
         return mapped(value, lambda x: spans.point(float(x)))
 
 
@@ -149,11 +147,13 @@ def _twin(variant: Variant, derivation: Derivation) -> Variant | None:
 
 @dataclass(frozen=True)
 class Shortened:
-    """Some values, and perhaps every product, shortened in one exact way."""
+    """Some values, and perhaps every product, shortened in one way."""
 
     keys: frozenset[Key]
     rounding: Rounding
     products: bool = False
+    unit: float = 0
+    """If not 0, the parameters drift as in work that is kept to this unit."""
 
 
 @dataclass(eq=False)
@@ -274,9 +274,7 @@ class Trace:
     def _rounding(self, step: Step | None, unit: float, stored: bool = False) -> Rounding:
         if not unit:
             return spans.unrounded
-        # An optimiser divides by its small moments, so nobody rounds them to 0.
-        moment = step and step.phase == "update" and step.rule not in ("update", "frozen")
-        return spans.to_digits(unit) if moment else spans.to_unit(unit, stored)
+        return spans.to_digits(unit) if step and is_moment(step) else spans.to_unit(unit, stored)
 
     def _used(self, key: Key, unit: float) -> Array:
         step, parent, written = self.step(key), self.parent, self.written.get(key, {})
@@ -288,7 +286,8 @@ class Trace:
         value = Array.full(shape, 0.0) if whole else self.result(key, unit, step)
         entries: list[Any] = list(value.entries)
         if not step and not whole and self.course.inherited(key):
-            entries = [self._held(x, unit, key) for x in entries]
+            kept = max(unit, self.shortened.unit if self.shortened else 0)
+            entries = [self._held(x, kept, key) for x in entries]
         for answer in self.pending.get(key, ()) if not written else ():
             for (i, j), (x, its_unit) in answer.entries.items():
                 centre, least, most = entries[i * value.shape[1] + j]
@@ -322,6 +321,11 @@ class Trace:
             min(x[2] - x[1], 0.02) if self.is_written(self.course.inherited(key) or key) else 0,
         )
         return x[0], max(x[1], x[0] - reach), min(x[2], x[0] + reach)
+
+
+def is_moment(step: Step) -> bool:
+    """An optimiser divides by its small moments, so nobody rounds them to 0."""
+    return step.phase == "update" and step.rule not in ("update", "frozen")
 
 
 def _is_short(x: Span) -> bool:
