@@ -126,3 +126,7 @@ def test_derivatives_across_steps_agree_with_central_differences():
 def test_a_wrong_product_of_factors_costs_one_mark():
     found = verdicts("first-example", "dy_hat/db1 = [0.5, 0.3]\ndL/db1 = [-0.625, -0.375]")
     assert [v[1] for v in found] == ["wrong", "carried"]
+
+
+def test_a_matrix_of_derivatives_is_shown_as_it_was_typed():
+    assert "⎡ 0.3  0.1 ⎤" in cg.check("first-example", "dz1/dx = [0.3 0.1; 0.2 0.4]").text()

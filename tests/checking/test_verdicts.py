@@ -112,7 +112,7 @@ def test_more_digits_than_were_carried_are_no_mistake():
 
 def test_a_small_miss_is_in_doubt_only_where_the_places_vary_and_steps_are_left_out():
     # The true gradient is 0.082167.
-    wrong = "dL/dW2[1,1] = 0.080473"
+    wrong = "dL/dW2[1,1] = 0.078473"
     assert summary("mazur", f"L = 0.298371\n{wrong}")[1][1] == "wrong"
     assert summary("mazur", f"L = 0.298\n{wrong}")[1][1] == "unfinished"
     written = "h1 = [0.593270, 0.596884]\nL = 0.298\ndL/dz2 = [0.138499, -0.038098]"

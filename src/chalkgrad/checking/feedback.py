@@ -138,6 +138,14 @@ def _every_answer(problem: Problem, judgement: Judgement, stepped: bool, hint: b
     return Card(("Every answer",), (why if rows else "All of them are right.",), tuple(blocks))
 
 
+class _View(View):
+    def flipped(self, q: Quantity) -> bool:
+        """A matrix of derivatives, such as ∂z/∂h, is shown as it is typed."""
+        steps = asides(self.problem, self.problem.derivation()).steps
+        matrix = not (q.of or self.problem.batched) and min(q.shape) > 1
+        return super().flipped(q) and not (matrix and any(s.target == q for s in steps))
+
+
 class _Symbols(Symbols):
     """Those of the asides too."""
 
@@ -162,7 +170,7 @@ class _Account:
         notation = NOTATIONS[sheet.notation] if sheet.notation else notation_of(problem)
         if View(problem, notation).scale(self.q) != self.answer.scale:
             notation = replace(notation, mean_last=False, negated=False, gradient="partial")
-        self.symbols = _Symbols(View(problem, notation), after=self.answer.after)
+        self.symbols = _Symbols(_View(problem, notation), after=self.answer.after)
         self.derivation = self._derivation(self.answer.step)
         self.index = next(iter(finding.wrong_at or self.answer.entries))
 
