@@ -19,7 +19,7 @@ def test_right_work_raises_no_false_alarm():
 
 
 def test_right_work_with_other_places_for_each_quantity_raises_no_false_alarm():
-    hard = [65, 157, 232, 263, 287, 321, 452, 540, 672]
+    hard = [65, 82, 157, 232, 263, 287, 321, 452, 540, 672]
     assert [s for s in [*range(30), *hard] if not learners.is_passed(s, cg.check, True)] == []
 
 

@@ -22,6 +22,8 @@ Search = Literal["causes", "roundings", "nothing"]
 """How far to look for what explains an answer that does not fit."""
 
 MOST_SHORTENINGS = 8
+HABIT = 12
+"""So many values show how far a learner rounds, to within a place."""
 ODDS = 5_000
 """On uneven work, a cause must predict an answer so many times better than rounding does."""
 FINEST_SKIPPED = 1e-6
@@ -198,7 +200,7 @@ class _Judge:
                 if claim.fits(account, step, COARSEST):
                     return _Ruling("unfinished", account, TOO_LARGE)
                 continue
-            to_zero = not rules or self.shortens > 0 or self._is_uneven
+            to_zero = not rules or self.shortens > 0
             forks = shortenings(claim, account, step, self.places, to_zero)
             for unit, fork in islice(forks, MOST_SHORTENINGS):
                 if not found or diagnosis.support(fork) >= found[0].support:
@@ -214,8 +216,8 @@ class _Judge:
                 return (
                     self._follows(account) if cuts else _Ruling("unfinished", account, LAST_PLACE)
                 )
-        for account in accounts if self.search != "nothing" and self._is_uneven else ():
-            fork = loosened(claim, account, min(COARSEST, 10.0**-self.places))
+        for account in accounts if self.search != "nothing" and self._loosest else ():
+            fork = loosened(claim, account, min(self._loosest, 10.0**-self.places))
             named = any(
                 claim.odds(e.trace, fork) > ODDS and not e.is_a_rounding(claim.finest)
                 for e in found[:1]
@@ -236,9 +238,12 @@ class _Judge:
         ]
 
     @cached_property
-    def _is_uneven(self) -> bool:
-        """Values that are rounded, or filled up with zeros, differ in their number of places."""
-        return len({c.finest for c, miss in self._misses if miss > 1e-9 or c.is_padded}) > 1
+    def _loosest(self) -> float:
+        """If rounded values differ in their places: the coarsest unit of those not written."""
+        units = [c.finest for c, miss in self._misses if miss > 1e-9 or c.is_padded]
+        if len(set(units)) < 2:
+            return 0
+        return min(COARSEST, 10 * max(units)) if len(units) >= HABIT else COARSEST
 
     @cached_property
     def _rounded(self) -> dict[Key, float]:
