@@ -1,5 +1,7 @@
 """Simulated learners, who share no code with the catalogue. benchmarks/diagnosing.py runs more."""
 
+from decimal import Decimal
+
 import learners
 import pytest
 import random_problems
@@ -25,6 +27,15 @@ def test_right_work_with_other_places_for_each_quantity_raises_no_false_alarm():
 
 def test_mistakes_are_found_in_such_work():
     assert all(learners.score(seed, cg.check, True) == (True, True) for seed in [*range(10), 156])
+
+
+def test_work_to_four_significant_digits_is_not_excused_as_uneven(monkeypatch):
+    def shortened(learner, x, key=None):
+        exact = Decimal(f"{x:.12f}")
+        return round(exact, min(9, max(4, 3 - exact.adjusted())) if exact else 4)
+
+    monkeypatch.setattr(learners.Learner, "shortened", shortened)
+    assert all(learners.score(seed, cg.check)[0] for seed in (131, 165, 196, 327, 365, 390, 408))
 
 
 def test_planted_mistakes_are_located_and_named():

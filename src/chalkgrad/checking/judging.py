@@ -239,11 +239,13 @@ class _Judge:
 
     @cached_property
     def _loosest(self) -> float:
-        """If rounded values differ in their places: the coarsest unit of those not written."""
-        units = [c.finest for c, miss in self._misses if miss > 1e-9 or c.is_padded]
-        if len(set(units)) < 2:
+        """If rounded values differ in their precision: the coarsest unit of those not written."""
+        rounded = [claim for claim, miss in self._misses if miss > 1e-9 or claim.is_padded]
+        habits = zip(*(claim.precisions for claim in rounded), strict=True)
+        if not rounded or any(len(set(counts)) == 1 for counts in habits):
             return 0
-        return min(COARSEST, 10 * max(units)) if len(units) >= HABIT else COARSEST
+        coarsest = max(claim.finest for claim in rounded)
+        return min(COARSEST, 10 * coarsest) if len(rounded) >= HABIT else COARSEST
 
     @cached_property
     def _rounded(self) -> dict[Key, float]:

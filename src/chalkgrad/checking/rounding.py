@@ -46,6 +46,15 @@ class Claim:
             spans.is_multiple(x, 10 * self.finest) for x in values
         )
 
+    @property
+    def precisions(self) -> list[int]:
+        """Its places, its significant digits, and the fewer of the two, as `explain` counts."""
+        each = [
+            (round(-math.log10(unit)), len(f"{abs(value) / unit:.0f}"))
+            for value, unit in self.answer.entries.values()
+        ]
+        return [max(p for p, _ in each), max(s for _, s in each), max(map(min, each))]
+
     def unit(self, written: Written) -> float:
         """`0.4` beside `0.192` is 0.400."""
         return written.unit if written.unit <= COARSEST * 1.01 else min(self.finest, COARSEST)
