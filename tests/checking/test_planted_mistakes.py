@@ -34,7 +34,9 @@ def test_work_to_four_significant_digits_is_not_excused_as_uneven(monkeypatch):
         exact = Decimal(f"{x:.12f}")
         return round(exact, min(9, max(4, 3 - exact.adjusted())) if exact else 4)
 
+    differences = learners.differences
     monkeypatch.setattr(learners.Learner, "shortened", shortened)
+    monkeypatch.setattr(learners, "differences", lambda one, other, _: differences(one, other, 4))
     assert all(learners.score(seed, cg.check)[0] for seed in (131, 165, 196, 327, 365, 390, 408))
 
 
