@@ -27,6 +27,8 @@ UNROLLED_WORK = 1000
 """Up to this many, an update of many networks side by side is straight-line code."""
 COSTLY = 10
 """What a function such as tanh counts as."""
+GATHERED = 5
+"""What fetching a row for one lane counts as."""
 ALIGNMENT = 64
 THREADS, THREADS_SCRATCH = 8, 100_000_000
 """The most threads for one network, and the most entries of scratch memory for them all."""
@@ -71,17 +73,19 @@ class Kernel:
             derivation = problem.derivation(rows)
             graphs[rows] = Graph(derivation, _results(derivation, judged > 0), lanes)
 
+        whole = self.schedule.per_epoch == 1
+        shuffled = self.schedule.shuffle and not whole
+        by_lane = side_by_side and (own_tables or (own_seeds and shuffled))
         nodes = graphs[self.schedule.batch_size].nodes
         work = sum(operations(node) * (COSTLY if is_costly(node) else 1) for node in nodes)
+        if by_lane:
+            work += GATHERED * lanes * self.schedule.batch_size
         scalar = "double" if dtype == "float64" else "float"
         if side_by_side:
             style = Style(scalar, 1, lanes, target.registers, work <= UNROLLED_WORK)
         else:
             tiny = work <= SCALAR_WORK
             style = Style(scalar, 1 if tiny else lanes, 1, target.registers, tiny)
-        whole = self.schedule.per_epoch == 1
-        shuffled = self.schedule.shuffle and not whole
-        by_lane = side_by_side and (own_tables or (own_seeds and shuffled))
         feed = loop.Feed(self._tables, whole, by_lane, x)
         self.source = loop.source(graphs, feed, style, x86=target.x86)
         self._function = machine.compiled(self.source.text, target)
