@@ -1,5 +1,7 @@
 """Everyday names, and prose: what states a value is checked or listed, and nothing is guessed."""
 
+import json
+
 import pytest
 
 import chalkgrad as cg
@@ -112,3 +114,11 @@ def test_a_name_for_a_multiple_of_the_loss_is_read_only_if_it_is_the_loss():
     text = "y_hat = -0.25\nMSE = 1.5625\nMSE = 0.78125"
     verdicts = {e["line"]: e["verdict"] for e in cg.check("first-example", text).entries}
     assert verdicts == {1: "right", 2: "unread", 3: "right"}
+
+
+def test_in_a_deep_network_two_digits_are_a_layer():
+    problem = cg.new("-".join(["2"] * 14), activation="tanh")
+    values = json.loads(cg.explain(problem).json())["steps"][0]
+    entries = cg.check(problem, "\n".join(f"{k} = {v}" for k, v in values.items())).entries
+    assert [(e["name"], e["verdict"]) for e in entries] == [(name, "right") for name in values]
+    assert cg.check(problem, "dL/db12 = [5, 7]").first_wrong == "dL/db12"

@@ -326,6 +326,8 @@ class Names:
             return []
         if not self.layers[1:] or max(max(layer.W.shape) for layer in self.layers) > 9:
             return []
+        if not found.numbers[1:] and int(digits) <= len(self.layers):
+            return []
         if found.numbers[1:] and (letter, len(digits)) != ("w", 2):
             return []
         ways = {"layer first": digits, "layer last": digits[-1] + digits[:-1]}
