@@ -210,12 +210,12 @@ def _is_header(rows: Sequence[Sequence[Any]]) -> bool:
         return False
     below = [[cells.text(row[k]) for row in rest if k < len(row)] for k in range(len(first))]
     headings = sum(map(_is_heading, map(cells.text, first), below))
-    blank_corner = not cells.text(first[0]) and all(below[0])
+    blank_corner = not cells.text(first[0]) and _names_rows(below[0])
     if len(numbers) == 1:
         return headings > 1 or (blank_corner and len(first) == 2 and numbers[0] == 0)
     if headings or blank_corner:
         return numbers[0] == 0 or numbers[0] > 1000
-    if numbers[0] in YEARS:
+    if numbers[0] in YEARS and len(numbers) == _extent(first):
         others = list(map(_numbers, rest))
         dated = len(numbers) == 2 and any(n in YEARS for row in others for n in row)
         return not dated and not any(map(_counts_up, others))
@@ -230,6 +230,12 @@ def _numbers(row: Sequence[Any]) -> list[float]:
 
 def _counts_up(numbers: Sequence[float]) -> bool:
     return bool(numbers) and all(b == a + 1 and a.is_integer() for a, b in pairwise(numbers))
+
+
+def _names_rows(column: Sequence[str]) -> bool:
+    """Whether it could be an index. Above any other column, a blank is a missing value."""
+    whole = all(n.is_integer() for cell in column for n in cells.readings(cell).values())
+    return whole and all(column) and len(set(column)) == len(column)
 
 
 def _among_labels(first: Sequence[Any], rest: Sequence[Sequence[Any]]) -> bool:
