@@ -249,6 +249,16 @@ def test_the_picture_suits_what_was_varied(options, label):
     assert result._repr_png_().startswith(b"\x89PNG")
 
 
+def test_one_column_of_a_map_is_drawn_as_a_curve(monkeypatch):
+    swept = trainer.swept
+    monkeypatch.setattr(trainer, "swept", lambda *job: {k: v[:7] for k, v in swept(*job).items()})
+    with pytest.warns(UserWarning, match="interrupted after 5 runs"):
+        result = cg.sweep(XOR, 3, grid={"W1[1,1]": (-1, 1, 3), "b2[1]": (0, 1, 5)})
+    top, bottom = result.figure().axes
+    assert bottom.get_xlabel() == "Starting value of b2[1]"
+    assert list(top.lines[0].get_ydata()) == list(result["loss"])
+
+
 @pytest.mark.parametrize(
     ("problem", "options", "message"),
     [

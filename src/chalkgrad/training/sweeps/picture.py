@@ -30,10 +30,11 @@ def picture(outcome: Outcome) -> Figure:
     lines += [] if outcome.learnt is None else [f"{share(outcome.learnt)} {outcome.goal}"]
     lines += [f"{share(flags)} diverged"] if (flags := outcome.columns["diverged"]).any() else []
     figure.suptitle(f"{lines[0]}\n{'; '.join(lines[1:])}".strip(), fontsize=11)
-    if len(plan.axes) == 2:
+    if len(plan.axes) == 2 and len(plan.axes[0].points) > 1:  # Ctrl-C can leave one column
         _map(figure, outcome)
     elif plan.axes:
-        _curves(figure, outcome, 2, plan.axes[0].points, f"Starting value of {plan.axes[0].label}")
+        last = plan.axes[-1]
+        _curves(figure, outcome, -1, last.points, f"Starting value of {last.label}")
     elif len(plan.rates) > 1:
         _curves(figure, outcome, 0, plan.rates, "Learning rate")
     else:
