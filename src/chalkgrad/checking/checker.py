@@ -12,7 +12,14 @@ from chalkgrad.errors import InputError
 from chalkgrad.problem.problem import Problem
 
 MOST_BATCH_SIZES = 8
-_LIKELY_LOSSES = "half-squared squared mse absolute binary-cross-entropy cross-entropy"
+_LIKELY_LOSSES = (
+    "half-squared",
+    "squared",
+    "mse",
+    "absolute",
+    "binary-cross-entropy",
+    "cross-entropy",
+)
 
 
 def check_text(
@@ -124,7 +131,7 @@ def _other_keys(problem: Problem) -> Iterator[tuple[str, Any]]:
     yield "layout", "xW" if problem.layout == "Wx" else "Wx"
     if problem.derivation().loss:
         one_output = problem.network.sizes[-1] == 1
-        for name in _LIKELY_LOSSES.split():
+        for name in _LIKELY_LOSSES:
             if name != problem.objective.loss.name and not (one_output and name == "mse"):
                 yield "loss", name
         if problem.batched:
